@@ -1,53 +1,34 @@
 """The heatmap check. It uses the saved pixels, so any plotting method can pass.
 
 After one warm-up call, the submission plots a V, a permutation of it, and the first V
-again. The region that the permutation changes is the grid, and the cells' colors must
-be permuted as their values were. The worker draws only the cells, so decorations do not
-affect the images.
+again. The saved images are compared first. A decoration that depends on V, such as
+policy arrows, can fail that comparison, so the undecorated images are compared next.
+Either way, most of the cells must be visible in the saved image.
 """
-
-import re
-from collections import Counter, defaultdict
-from decimal import Decimal
-from typing import NamedTuple
 
 import numpy as np
 
+from mordor_lab.grading.checks.heatmap_images import (
+    ImagePair,
+    ValuePair,
+    are_cells_hidden,
+    is_heatmap_of,
+    locate_grid,
+)
+from mordor_lab.grading.checks.heatmap_labels import check_labels
 from mordor_lab.grading.errors import CheckFailure
 from mordor_lab.grading.execution.client import SubmissionClient
-from mordor_lab.grading.execution.protocol import CapturedFigure, TextLabel
+from mordor_lab.grading.execution.protocol import CapturedFigure
 from mordor_lab.grading.reference_env import MordorEnv
 
 # Distinct from every state index and reward, and equally wide when printed.
 MIN_VALUE = 1011.3
 MAX_VALUE = 1911.3
 COLORBAR_TOLERANCE = 100  # a colorbar may omit the extremes, as seaborn's robust= does
-COLOR_RTOL = 0.1  # as a fraction of the range of all the cells' colors
-MAX_OVERLAP_FRACTION = 0.15  # of a cell, that may have another cell's color
-MIN_LABEL_TOLERANCE = 0.01  # a label's further digits may be rounding errors
-NUMBER_PATTERN = re.compile(
-    r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d{1,2})?", re.IGNORECASE
+COVER_HINT = (
+    "draw nothing opaque over the cells, such as a Rectangle without fill=False, "
+    "another image, or new axes from plt.axes()"
 )
-
-
-class CellGrid(NamedTuple):
-    """The pixel coordinates of the cell borders in an image."""
-
-    row_borders: np.ndarray
-    column_borders: np.ndarray
-
-    def get_cell_slices(self, row: int, column: int) -> tuple[slice, slice]:
-        """Return the index of one cell's pixels."""
-        top, bottom = self.row_borders[row : row + 2].clip(0)
-        left, right = self.column_borders[column : column + 2].clip(0)
-        return slice(top, bottom), slice(left, right)
-
-
-class ImagePair(NamedTuple):
-    """The images of V and of its permutation."""
-
-    pixels: np.ndarray  # six channels: RGB in the first image, then in the second
-    changed: np.ndarray  # True where the two images differ
 
 
 def check_heatmap(client: SubmissionClient) -> None:
@@ -58,32 +39,11 @@ def check_heatmap(client: SubmissionClient) -> None:
     permuted = client.call_plot_heatmaps(permuted_V.flatten())
     repeated = client.call_plot_heatmaps(V.flatten())
 
-    is_uniform = (original.pixels == original.pixels[0, 0]).all()
-    if is_uniform and not original.colorbars:
-        raise CheckFailure(
-            "the saved image is blank; between drawing and saving, "
-            "neither start a new figure with plt.figure() nor close it"
-        )
     check_colorbar(original)
-    if len(repeated.colorbars) > len(original.colorbars):
-        raise CheckFailure(
-            "colorbars accumulate from call to call; start a new figure each time"
-        )
-    if not np.array_equal(original.pixels, repeated.pixels):
-        raise CheckFailure("the same V gave two different images; start a new figure")
-
-    changed = np.any(original.pixels != permuted.pixels, axis=2)
-    if not changed.any():
-        raise CheckFailure("the colors do not change when V does")
-    images = ImagePair(np.dstack([original.pixels, permuted.pixels]), changed)
-    grid = locate_grid(changed, V)
-    check_cell_boundaries(images, grid, V)
-    if not are_colors_consistent(images, V, permuted_V):
-        cause = diagnose_orientation(images, V, permuted_V)
-        raise CheckFailure(
-            f"each value must be in its own cell, with state 0 at the top left; {cause}"
-        )
-    check_labels(repeated, grid, V)
+    check_repeatable(original, repeated)
+    values = ValuePair(V, permuted_V, find_color_changes(original, permuted, V.shape))
+    images = select_matching_images(original, permuted, values)
+    check_labels(repeated, locate_grid(images, values), V)
 
 
 def generate_test_values(env: MordorEnv) -> tuple[np.ndarray, np.ndarray]:
@@ -102,8 +62,13 @@ def generate_test_values(env: MordorEnv) -> tuple[np.ndarray, np.ndarray]:
 def check_colorbar(figure: CapturedFigure) -> None:
     """Check that some colorbar covers the range of the test values."""
     if not figure.colorbars:
+        if (figure.pixels == figure.pixels[0, 0]).all():
+            raise CheckFailure(
+                "the saved image is blank; between drawing and saving, "
+                "neither start a new figure with plt.figure() nor close it"
+            )
         raise CheckFailure("the saved figure has no colorbar")
-    for vmin, vmax in figure.colorbars:
+    for vmin, vmax, _ in figure.colorbars:
         covers_minimum = vmin < MIN_VALUE + COLORBAR_TOLERANCE
         covers_maximum = vmax > MAX_VALUE - COLORBAR_TOLERANCE
         if covers_minimum and covers_maximum:
@@ -114,120 +79,79 @@ def check_colorbar(figure: CapturedFigure) -> None:
     )
 
 
-def locate_grid(changed: np.ndarray, V: np.ndarray) -> CellGrid:
-    """Fit a grid of V's shape to the bounding box of the changed pixels."""
-    return CellGrid(locate_row_borders(changed, V), locate_row_borders(changed.T, V.T))
+def check_repeatable(original: CapturedFigure, repeated: CapturedFigure) -> None:
+    """Check that the same V gives the same figure."""
+    advice = "start a new figure each time"
+    if len(repeated.colorbars) > len(original.colorbars):
+        raise CheckFailure(f"colorbars accumulate from call to call; {advice}")
+    if len(set(repeated.labels)) > len(set(original.labels)):
+        raise CheckFailure(f"labels accumulate from call to call; {advice}")
+    if not np.array_equal(original.undecorated_pixels, repeated.undecorated_pixels):
+        raise CheckFailure(f"the same V gave two different images; {advice}")
 
 
-def locate_row_borders(changed: np.ndarray, V: np.ndarray) -> np.ndarray:
-    """Map the rows of cells that changed linearly onto the rows of pixels that did."""
-    pixel_rows = np.flatnonzero(changed.any(axis=1))
-    cell_rows = np.flatnonzero(V.any(axis=1))  # excludes a row that has only walls
-    pixel_span = pixel_rows[-1] + 1 - pixel_rows[0]
-    cell_height = pixel_span / (cell_rows[-1] + 1 - cell_rows[0])
-    borders = pixel_rows[0] + cell_height * (np.arange(len(V) + 1) - cell_rows[0])
-    return np.round(borders).astype(int)
-
-
-def extract_cell_pixels(
-    images: ImagePair, grid: CellGrid, V: np.ndarray
-) -> list[np.ndarray]:
-    """Return the changed pixels of each nonzero cell of V, in row-major order."""
-    cells = []
-    for row, column in np.argwhere(V):
-        region = grid.get_cell_slices(row, column)
-        cells.append(images.pixels[region][images.changed[region]])
-    return cells
-
-
-def check_cell_boundaries(images: ImagePair, grid: CellGrid, V: np.ndarray) -> None:
-    """Check that no color crosses a cell border, as in a grid of another shape."""
-    cells = [pixels for pixels in extract_cell_pixels(images, grid, V) if len(pixels)]
-    cell_colors = {tuple(np.median(pixels, axis=0)) for pixels in cells}
-    cell_area = max(len(pixels) for pixels in cells)
-    for pixels in cells:
-        other_colors = cell_colors - {tuple(np.median(pixels, axis=0))}
-        color_counts = Counter(map(tuple, pixels.tolist()))
-        overlap_area = sum(color_counts[color] for color in other_colors)
-        if overlap_area > MAX_OVERLAP_FRACTION * cell_area:
-            row_count, column_count = V.shape
-            raise CheckFailure(
-                f"the image does not show {row_count} complete rows of {column_count} "
-                f"cells; reshape V to {V.shape}, rows first, and check that none are "
-                "cropped by ylim or xlim"
-            )
-
-
-def are_colors_consistent(
-    images: ImagePair, V: np.ndarray, permuted_V: np.ndarray
-) -> bool:
-    """Return whether each value has the same color in both images, in this layout."""
-    # Locate the grid again, as diagnose_orientation passes V flipped or transposed.
-    cells = extract_cell_pixels(images, locate_grid(images.changed, V), V)
-    if any(len(pixels) == 0 for pixels in cells):
-        return False
-    colors = np.array([np.median(pixels, axis=0) for pixels in cells])
-    original_colors, permuted_colors = np.hsplit(colors, 2)
-    original_by_value = original_colors[np.argsort(V[V != 0])]
-    permuted_by_value = permuted_colors[np.argsort(permuted_V[V != 0])]
-    distances = np.linalg.norm(original_by_value - permuted_by_value, axis=1)
-    color_range = np.linalg.norm(np.ptp(original_colors, axis=0))
-    return bool(distances.max() < COLOR_RTOL * color_range)
-
-
-def diagnose_orientation(
-    images: ImagePair, V: np.ndarray, permuted_V: np.ndarray
-) -> str:
-    """Name the transposition or flip that explains the images, or give a hint."""
-    if are_colors_consistent(images, V.T, permuted_V.T):
-        return "rows and columns are swapped"
-    if are_colors_consistent(images, np.flipud(V), np.flipud(permuted_V)):
-        return "the map is upside down"
-    return f"reshape V to {V.shape}, rows first, and draw no second plot of it"
-
-
-def check_labels(figure: CapturedFigure, grid: CellGrid, V: np.ndarray) -> None:
-    """If the cells are labeled with values, check that each has its own value.
-
-    A note such as "max 1911.3" may lie on any cell. So the cells count as labeled only
-    if most of them show a value, and a single mismatch is allowed: a swap causes two.
-    """
-    labels_by_state = group_value_labels(figure, grid, V)
-    mislabeled_states = []
-    for state, labels in labels_by_state.items():
-        if not any(match_label_to_cells(label, V).flat[state] for label in labels):
-            mislabeled_states.append(state)
-    are_cells_labeled = len(labels_by_state) > np.count_nonzero(V) / 2
-    if are_cells_labeled and len(mislabeled_states) > 1:
-        state = mislabeled_states[0]
-        text = labels_by_state[state][0].text
+def find_color_changes(
+    original: CapturedFigure, permuted: CapturedFigure, shape: tuple[int, ...]
+) -> np.ndarray:
+    """Return the cells whose color a colorbar says will change. There must be some."""
+    changes_color = np.zeros(shape, dtype=bool)
+    for before, after in zip(original.colorbars, permuted.colorbars, strict=False):
+        changes_color |= np.any(before.colors != after.colors, axis=1).reshape(shape)
+    if not changes_color.any():
         raise CheckFailure(
-            f"each value and its label must be in its own cell, but state {state} "
-            f"has the label {text!r:.30}, and the value {V.flat[state]:g}"
+            "too few colors to tell the orientation: the colormap gives one color to "
+            f"all the values from {MIN_VALUE} to {MAX_VALUE}; use more colors"
         )
+    return changes_color
 
 
-def group_value_labels(
-    figure: CapturedFigure, grid: CellGrid, V: np.ndarray
-) -> dict[int, list[TextLabel]]:
-    """Group the labels that show a nonzero value of V by the cell that they lie on."""
-    height, width, _ = figure.pixels.shape
-    row_count, column_count = V.shape
-    labels_by_state = defaultdict(list)
-    for label in figure.labels:
-        row = np.searchsorted(grid.row_borders, label.y_fraction * height) - 1
-        column = np.searchsorted(grid.column_borders, label.x_fraction * width) - 1
-        is_on_grid = 0 <= row < row_count and 0 <= column < column_count
-        if is_on_grid and match_label_to_cells(label, V).any():
-            labels_by_state[int(row * column_count + column)].append(label)
-    return labels_by_state
+def select_matching_images(
+    original: CapturedFigure, permuted: CapturedFigure, values: ValuePair
+) -> ImagePair:
+    """Return the saved or else the undecorated images, if they show `values`."""
+    saved = ImagePair(original.pixels, permuted.pixels)
+    undecorated = ImagePair(original.undecorated_pixels, permuted.undecorated_pixels)
+    # The gaps between opaque squares would be enough for is_heatmap_of alone.
+    shows_only_gaps = are_cells_hidden(undecorated, values, saved.changed)
+    if not shows_only_gaps and is_heatmap_of(saved, values):
+        return saved
+    if are_cells_hidden(undecorated, values, original.shows_cells):
+        raise CheckFailure(f"most cells are covered in the saved image; {COVER_HINT}")
+    if is_heatmap_of(undecorated, values):
+        return undecorated
+    if original.plot_count > 1:
+        raise CheckFailure(f"the figure has {original.plot_count} plots of V; draw one")
+    raise CheckFailure(diagnose_images(undecorated, values))
 
 
-def match_label_to_cells(label: TextLabel, V: np.ndarray) -> np.ndarray:
-    """Return a mask of the values that `label` shows, to its printed precision."""
-    matches = np.zeros(V.shape, dtype=bool)
-    for text in NUMBER_PATTERN.findall(label.text):
-        number = Decimal(text.replace(",", ""))
-        precision = 10.0 ** int(number.as_tuple().exponent)
-        matches |= abs(V - float(number)) <= max(precision, MIN_LABEL_TOLERANCE)
-    return matches & (V != 0)
+def diagnose_images(images: ImagePair, values: ValuePair) -> str:
+    """Return why `images` do not show `values`."""
+    if not images.changed.any():
+        return f"the colors do not change when V does; plot V itself, and {COVER_HINT}"
+    requirement = "each value must be in its own cell, with state 0 at the top left"
+    for cause, states in list_wrong_arrangements(values.V.shape):
+        if is_heatmap_of(images, values.rearrange(states)):
+            return f"{requirement}; {cause}"
+    return (
+        f"{requirement}; draw every value of V, in the given order, as a cell of one "
+        "color, and check that none are covered, or cropped by ylim or xlim"
+    )
+
+
+def list_wrong_arrangements(shape: tuple[int, ...]) -> list[tuple[str, np.ndarray]]:
+    """List each common bug, with the grid of states that it draws."""
+    states = np.arange(np.prod(shape)).reshape(shape)
+    arrangements = [
+        ("rows and columns are swapped", states.T),
+        ("the map is upside down", np.flipud(states)),
+        ("left and right are swapped", np.fliplr(states)),
+        ("the states are in reverse order", np.flip(states)),
+    ]
+    for row_count in range(1, states.size + 1):
+        if states.size % row_count == 0 and row_count != len(states):
+            grid = states.reshape(row_count, -1)
+            cause = (
+                f"the image has shape {grid.shape}; reshape V to {shape}, rows first"
+            )
+            arrangements.append((cause, grid))
+    return arrangements

@@ -80,18 +80,22 @@ class TextLabel(NamedTuple):
     x_fraction: float
 
 
-class ColorbarRange(NamedTuple):
-    """The values at the two ends of a colorbar."""
+class ColorScale(NamedTuple):
+    """The scale of one colorbar."""
 
     vmin: float
     vmax: float
+    colors: np.ndarray  # the RGBA color that it gives to each state's value
 
 
 class CapturedFigure(NamedTuple):
-    """One saved heatmap, with the colorbars and labels of its figure."""
+    """One saved heatmap. Its images are by [row, column, channel], and have no text."""
 
-    pixels: np.ndarray  # indexed by [row, column, color channel]
-    colorbars: list[ColorbarRange]
+    pixels: np.ndarray  # the image as saved
+    undecorated_pixels: np.ndarray  # the image with only the cells drawn
+    shows_cells: np.ndarray  # by [row, column]: whether the cells affect `pixels` there
+    plot_count: int  # the number of axes that show all of V
+    colorbars: list[ColorScale]
     labels: list[TextLabel]
 
 

@@ -89,7 +89,7 @@ def plot_heatmaps(V_opt: np.ndarray, filename: str) -> None:
     map, with state 0 at the top left. Add a colorbar whose range covers the plotted
     values. Compute that range from `V_opt`, and not from the map's rewards, because the
     autograder passes its own values. Labeling the cells with their values is optional,
-    but each label must be in the correct cell.
+    but each label must be in the correct cell. Most cells must stay visible.
 
     Create a new figure on every call, so that the same values always produce the same
     image, and draw no second plot of the values in it. Save it with savefig, under

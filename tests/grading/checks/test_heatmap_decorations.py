@@ -1,9 +1,10 @@
-"""Decorations change no heatmap result, whichever way the cells are drawn."""
+"""Decorations change no heatmap result unless they cover most of the cells."""
 
 import math
 
 import pytest
 from support.submissions import (
+    CLOSE,
     EDITS,
     IMSHOW,
     INCORRECT_HEATMAPS,
@@ -213,3 +214,132 @@ for s in range(16):
 """
     edits = {SAVEFIG: join_snippets(labels, SAVEFIG)}
     assert "state 0 has the label" in grade_heatmap(client, edits)
+
+
+@pytest.mark.parametrize(
+    ("order", "decoration", "expected"),
+    [
+        ("values", "", ""),
+        ("values", "subplots.flat[best].add_patch(Circle((0.5, 0.5), 0.49))", ""),
+        ("grid.T.flat", "", "rows and columns are swapped"),
+    ],
+)
+def test_each_cell_may_be_a_subplot(client, order, decoration, expected):
+    cells = f"""
+fig.clear()
+subplots = fig.subplots(4, 4)
+for subplot, value in zip(subplots.flat, {order}):
+    subplot.set_facecolor(scale.to_rgba(value))
+fig.colorbar(scale, ax=subplots)
+"""
+    message = grade_heatmap(client, {IMSHOW: join_snippets(cells, decoration)})
+    assert message.split("; ")[-1] == expected
+
+
+COVERS = {
+    "filled borders": "for s in range(16): add_square(s, edgecolor='black')",
+    "squares with gaps": """
+for s in range(16):
+    ax.add_patch(Rectangle((x[s] - 0.46, y[s] - 0.46), 0.92, 0.92))
+""",
+    "terrain map": "ax.imshow(sauron, zorder=3)",
+    "map that depends on V": "ax.imshow(grid > np.roll(grid, 1), zorder=3)",
+    "three rows": "ax.axhspan(-0.5, 2.5)",
+    "new axes": "plt.axes()",
+}
+
+
+@pytest.mark.parametrize("cells", ["imshow", "pcolormesh"])
+@pytest.mark.parametrize("name", COVERS)
+def test_covered_cells_fail(client, name, cells):
+    message = grade_heatmap(client, {IMSHOW: join_snippets(CELLS[cells], COVERS[name])})
+    assert "nothing opaque over the cells" in message and "reshape" not in message
+
+
+@pytest.mark.parametrize(
+    "cover",
+    [
+        "for s in (9, 10, 11, 12): add_square(s)",
+        "for s in range(16): ax.add_patch(Circle((x[s], y[s]), 0.4))",
+        "ax.table(cellColours=scale.to_rgba(grid), bbox=[0, 0, 1, 1], zorder=3)",
+    ],
+    ids=["four cells", "centers", "a table with the same colors"],
+)
+def test_cover_that_leaves_the_values_visible_passes(client, cover):
+    assert grade_heatmap(client, {SAVEFIG: join_snippets(cover, SAVEFIG)}) == ""
+
+
+def draw_with_bins(boundaries, array="grid", decoration=""):
+    """Return the edits that draw `array` in one color for each bin."""
+    norm = f"plt.matplotlib.colors.BoundaryNorm({boundaries}, 256)"
+    cells = f"plt.colorbar(ax.imshow({array}, norm={norm}))"
+    return {IMSHOW: join_snippets(cells, decoration)}
+
+
+@pytest.mark.parametrize(
+    "decoration", ["", OVERLAYS["circle"]], ids=["plain", "circle"]
+)
+@pytest.mark.parametrize("boundary", [1050, 1200, 1500, 1900])
+def test_three_colors_pass(client, boundary, decoration):
+    edits = draw_with_bins([0, 500, boundary, 2000], decoration=decoration)
+    assert grade_heatmap(client, edits) == ""
+
+
+def test_one_color_for_all_test_values_is_named(client):
+    message = grade_heatmap(client, draw_with_bins([0, 1000, 2000]))
+    assert message.startswith("too few colors to tell the orientation")
+
+
+@pytest.mark.parametrize(
+    "bins", [[0, 600, 1300, 2000], range(0, 2001, 50)], ids=["3", "40"]
+)
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        ("grid.T", "rows and columns are swapped"),
+        ("grid[::-1]", "upside down"),
+        ("grid[:, ::-1]", "left and right are swapped"),
+        ("np.flip(grid)", "reverse order"),
+        ("grid.reshape(2, 8)", "has shape (2, 8); reshape V to (4, 4)"),
+        ("np.roll(grid, 1)", "in the given order"),
+        ("np.ma.array(grid, mask=sauron)", "draw every value"),
+    ],
+)
+def test_wrong_arrangement_is_named(client, array, cause, bins):
+    message = grade_heatmap(client, draw_with_bins(bins, array))
+    assert cause in message and ("reshape" in message) == ("reshape" in array)
+
+
+def test_second_heatmap_is_named(client):
+    second = "ax.imshow(grid); plt.colorbar(plt.subplot(1, 9, 1).imshow(grid))"
+    assert "2 plots of V" in grade_heatmap(client, {IMSHOW: join_snippets(second)})
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [
+        ("f'{values[s]:.1f}'", "labels accumulate"),
+        ("f'{values[s] / values.max():.0%}'", "labels accumulate"),
+        ("f'state {s}'", ""),
+    ],
+)
+def test_reused_axes_fail_only_if_their_labels_differ(client, label, expected):
+    body = f"""
+image = ax.imshow(grid)
+if len(fig.axes) == 1:
+    plt.colorbar(image)
+for s in range(16):
+    ax.text(x[s], y[s], {label})
+"""
+    edits = {"plt.figure()": "", CLOSE: "", IMSHOW: join_snippets(body)}
+    assert grade_heatmap(client, edits).partition(" from")[0] == expected
+
+
+def test_second_label_from_another_state_fails(client):
+    labels = """
+for s in range(16):
+    ax.text(x[s], y[s], f"{values[s]:.1f}", ha="center")
+    ax.text(x[s], y[s], f"{values[s - 1]:.1f}", ha="center")
+"""
+    edits = {SAVEFIG: join_snippets(labels, SAVEFIG)}
+    assert "has the label" in grade_heatmap(client, edits)

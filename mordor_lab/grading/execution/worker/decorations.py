@@ -1,17 +1,16 @@
-"""Hide everything in a figure but the heatmap's cells.
+"""Divide a figure's artists into the heatmap's cells and its decorations.
 
 Cells may be an image, a mesh, markers or patches, and so may decorations, so the type
 of an artist does not identify them. Instead, artists of one type and style form a
 layer, and a layer holds cells if it has about one distinct fill for each value of V.
 A mask, a set of arrows or a highlight has fewer, and a photograph has more.
 
-Colorbars are hidden too, as they may overlap the cells. Their ranges, like the cells'
-labels, are read from the figure and not from its pixels.
+Colorbars are decorations too, as they may overlap the cells. Their ranges, like the
+cells' labels, are read from the figure and not from its pixels.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -26,8 +25,6 @@ from matplotlib.patches import Patch
 from matplotlib.spines import Spine
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
-
-from mordor_lab.grading.errors import InternalGraderError
 
 DECORATION_TYPES = (Axis, Legend, Spine, Text)  # these are never cells
 MAX_FILLS_PER_STATE = 2  # leaves room for markers in the same style as the cells
@@ -49,39 +46,38 @@ def disable_automatic_layout() -> None:
     Figure.get_tightbbox = get_tightbbox  # type: ignore[method-assign, assignment]
 
 
-@contextmanager
-def hide_decorations(figure: Figure, V: np.ndarray) -> Iterator[None]:
-    """Within the block, draw only the cells that show `V`."""
-    try:
-        decorations = find_decorations(figure, V)
-    except Exception as error:
-        raise InternalGraderError from error
-    for artist in decorations:
-        artist.set_visible(False)
-    try:
-        yield
-    finally:
-        for artist in decorations:
-            artist.set_visible(True)
-
-
-def find_decorations(figure: Figure, V: np.ndarray) -> list[Artist]:
-    """Return the visible artists that are not cells."""
+def partition_artists(
+    figure: Figure, V: np.ndarray
+) -> tuple[list[Artist], list[Artist]]:
+    """Return the visible artists that may be the cells of `V`, and the decorations."""
     decorations = []
-    layers = defaultdict(list)
+    layers: dict[object, list[Artist]] = defaultdict(list)
     for parent, artist in walk_artists(figure):
-        is_in_colorbar = hasattr(parent, "_colorbar")
-        is_background = artist is getattr(parent, "patch", None)
-        if is_in_colorbar or is_background or isinstance(artist, DECORATION_TYPES):
+        if hasattr(parent, "_colorbar") or isinstance(artist, DECORATION_TYPES):
             decorations.append(artist)
-        else:
+        elif artist is not getattr(parent, "patch", None):
             layers[get_layer_key(artist)].append(artist)
+        elif parent is not figure:  # each cell may be a subplot
+            layers["backgrounds"].append(artist)
 
-    other_layers = [layer for layer in layers.values() if not is_cell_layer(layer, V)]
-    if len(other_layers) < len(layers):  # otherwise any of them could be the cells
-        for layer in other_layers:
-            decorations += layer
-    return [artist for artist in decorations if artist is not figure.patch]
+    cells = []
+    others = []
+    for layer in layers.values():
+        if is_cell_layer(layer, V):
+            cells += layer
+        else:
+            others += layer
+    if not cells:  # any of the others could be the cells
+        return others, decorations
+    return cells, decorations + others
+
+
+def count_plots(cells: list[Artist], V: np.ndarray) -> int:
+    """Return the number of axes whose `cells` show all of `V`."""
+    cells_by_axes = defaultdict(list)
+    for artist in cells:
+        cells_by_axes[artist.axes].append(artist)
+    return sum(is_cell_layer(layer, V) for layer in cells_by_axes.values())
 
 
 def walk_artists(

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib import pyplot
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -18,12 +19,13 @@ from PIL import Image  # comes with matplotlib, whose imread needs four times th
 from mordor_lab.grading.errors import CheckFailure, InternalGraderError
 from mordor_lab.grading.execution.protocol import (
     CapturedFigure,
-    ColorbarRange,
+    ColorScale,
     TextLabel,
 )
 from mordor_lab.grading.execution.worker.decorations import (
+    count_plots,
     disable_automatic_layout,
-    hide_decorations,
+    partition_artists,
 )
 
 FILENAME = "heatmap_500.png"  # constant, because a title may include it
@@ -31,6 +33,7 @@ MAX_DPI = 100  # print resolution could exceed the memory limit
 MAX_SIDE_PIXELS = 1600  # so could a poster-sized figure
 SAMPLE_SIDE_PIXELS = 400  # every image is resampled to this height and width
 NEAREST = 0  # Pillow's nearest-neighbor filter, whose name depends on the version
+ORIGINAL_DRAW = FigureCanvasAgg.draw
 PROTECTED_PATH_MESSAGE = (
     "savefig was given an absolute path in your own directory, where it could "
     "overwrite one of your images; pass a filename with no directory"
@@ -43,15 +46,17 @@ class FigureCapture:
     def __init__(self) -> None:
         self.show_was_called = False
         self.renderings: list[CapturedFigure] = []  # one for each draw of any figure
-        self.V = np.empty(0)  # the values that are being plotted
-        original_draw = FigureCanvasAgg.draw
+        self.V: np.ndarray | None = None  # the values, during capture_heatmap
 
         def draw(canvas: FigureCanvasAgg) -> None:
             for image in canvas.figure.findobj(AxesImage):
                 image.set_interpolation("nearest")  # others blend the cells' colors
-            with hide_decorations(canvas.figure, self.V):
-                original_draw(canvas)
-            self.renderings.append(capture_canvas(canvas))
+            ORIGINAL_DRAW(canvas)  # an error here is the submission's
+            if self.V is not None:
+                try:
+                    self.renderings.append(capture_canvas(canvas, self.V))
+                except Exception as error:
+                    raise InternalGraderError from error
 
         def show(*args: Any, **kwargs: Any) -> None:
             self.show_was_called = True
@@ -73,13 +78,16 @@ class FigureCapture:
         """Call `plot_heatmaps`, and return the figure that it saved as FILENAME."""
         self.show_was_called = False
         self.renderings.clear()
-        self.V = V.copy()  # the submission may modify its argument
         directory = Path.cwd()
         path = directory / FILENAME
         path.unlink(missing_ok=True)
         existing_files = list_files(directory)
 
-        plot_heatmaps(V, FILENAME)
+        self.V = V.copy()  # the submission may modify its argument
+        try:
+            plot_heatmaps(V, FILENAME)
+        finally:
+            self.V = None
 
         if self.show_was_called:
             raise CheckFailure("show() was called")
@@ -97,8 +105,13 @@ class FigureCapture:
         for rendering in reversed(self.renderings):
             if np.array_equal(rendering.pixels, pixels):
                 return rendering
-        # The file was modified after rendering, so the label positions are unknown.
-        return CapturedFigure(pixels, self.renderings[-1].colorbars, labels=[])
+        # The file was modified after rendering, so no artist's position is known.
+        return self.renderings[-1]._replace(
+            pixels=pixels,
+            undecorated_pixels=pixels,
+            shows_cells=np.full(pixels.shape[:2], True),
+            labels=[],
+        )
 
 
 def skip_call(*args: Any, **kwargs: Any) -> None:
@@ -140,22 +153,40 @@ def reject_savefig_into(student_directory: Path, working_directory: Path) -> Non
     Figure.savefig = savefig  # type: ignore[method-assign, assignment]
 
 
-def capture_canvas(canvas: FigureCanvasAgg) -> CapturedFigure:
+def capture_canvas(canvas: FigureCanvasAgg, V: np.ndarray) -> CapturedFigure:
     """Capture what was just drawn, before the figure can be resized or cleared."""
     colorbars = []
     labels = []
-    try:
-        for axes in find_visible_axes(canvas.figure.axes):
-            colorbar = getattr(axes, "_colorbar", None)
-            if colorbar is not None:
-                colorbars.append(ColorbarRange(colorbar.vmin, colorbar.vmax))
-            for text in axes.texts:
-                if text.get_visible() and text.get_text():
-                    labels.append(locate_label(text, canvas.figure))
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba()))
-        return CapturedFigure(sample_pixels(image), colorbars, labels)
-    except Exception as error:
-        raise InternalGraderError from error
+    for axes in find_visible_axes(canvas.figure.axes):
+        colorbar = getattr(axes, "_colorbar", None)
+        if colorbar is not None:
+            colors = colorbar.cmap(colorbar.norm(V))
+            colorbars.append(ColorScale(colorbar.vmin, colorbar.vmax, colors))
+        for text in axes.texts:
+            if text.get_visible() and text.get_text():
+                labels.append(locate_label(text, canvas.figure))
+
+    cells, decorations = partition_artists(canvas.figure, V)
+    pixels = sample_canvas(canvas)
+    undecorated_pixels = render_without(canvas, decorations)
+    shows_cells = np.any(pixels != render_without(canvas, cells), axis=2)
+    plot_count = count_plots(cells, V)
+    return CapturedFigure(
+        pixels, undecorated_pixels, shows_cells, plot_count, colorbars, labels
+    )
+
+
+def render_without(canvas: FigureCanvasAgg, artists: list[Artist]) -> np.ndarray:
+    """Return the image with `artists` hidden, and restore the one to be saved."""
+    original_image = canvas.copy_from_bbox(canvas.figure.bbox)
+    for artist in artists:
+        artist.set_visible(False)
+    ORIGINAL_DRAW(canvas)
+    pixels = sample_canvas(canvas)
+    for artist in artists:
+        artist.set_visible(True)
+    canvas.restore_region(original_image)
+    return pixels
 
 
 def find_visible_axes(candidates: list) -> list[Axes]:
@@ -192,6 +223,11 @@ def read_pixels(path: Path) -> np.ndarray:
             return sample_pixels(image)
     except OSError:
         raise CheckFailure("the saved file is not a PNG image") from None
+
+
+def sample_canvas(canvas: FigureCanvasAgg) -> np.ndarray:
+    """Resample the image that `canvas` drew last."""
+    return sample_pixels(Image.fromarray(np.asarray(canvas.buffer_rgba())))
 
 
 def sample_pixels(image: Image.Image) -> np.ndarray:
