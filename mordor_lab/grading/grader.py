@@ -1,9 +1,9 @@
 """Grade one submission on the seven checks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,13 @@ CheckResult = dict[str, Any]  # in the format of a Gradescope test
 CheckInput = TypeVar("CheckInput")
 
 
+class Grade(NamedTuple):
+    """The results of one submission."""
+
+    check_results: list[CheckResult]  # in the order of CHECK_NAMES
+    notes: Sequence[str] = ()  # for the student; they do not affect the score
+
+
 def check(
     path: str | Path,
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
@@ -61,7 +68,7 @@ def check(
     """
     if not Path(path).is_file():
         raise InvalidInputError(f"path must be a file, and {path} is not one")
-    return Grader(timeout, slip).grade(Path(path))
+    return Grader(timeout, slip).grade(Path(path)).check_results
 
 
 class Grader:
@@ -84,28 +91,18 @@ class Grader:
         self.env = create_reference_env(slip)
         self.interrupted = Event()
 
-    def grade(self, path: Path) -> list[CheckResult]:
-        """Grade one submission in a new worker process.
-
-        Args:
-            path: The submission's Python file.
-
-        Returns:
-            One result for each of CHECK_NAMES, in that order.
-
-        Raises:
-            OSError: If the worker cannot start. That is not the submission's failure,
-                so it gets no score.
-        """
+    def grade(self, path: Path) -> Grade:
+        """Grade one submission. If the grader itself cannot run, raise OSError."""
         path = path.resolve()
         with open_submission(path, self.env, self.limits, self.interrupted) as client:
             client.start_worker()
             try:
-                return run_all_checks(client)
+                check_results = run_all_checks(client)
             except CheckFailure as failure:  # the file does not load
-                return fail_all_checks(str(failure))
+                check_results = fail_all_checks(str(failure))
             except Exception as error:
-                return fail_all_checks(format_internal_error(error))
+                check_results = fail_all_checks(format_internal_error(error))
+        return Grade(check_results, client.notes)
 
 
 def run_all_checks(client: SubmissionClient) -> list[CheckResult]:

@@ -1,5 +1,6 @@
 """The grading result of one entry of a class."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,17 +9,12 @@ from mordor_lab.grading.grader import CheckResult, Grader, fail_all_checks
 
 
 class GradingResult(NamedTuple):
-    """One graded row of the class report.
+    """One graded row of the class report."""
 
-    Attributes:
-        path: The file that was graded, or the path that has no submission.
-        student: The student's name, as inferred from the path.
-        check_results: The result of each check, in the order of CHECK_NAMES.
-    """
-
-    path: Path
+    path: Path  # the file that was graded, or the path that has no submission
     student: str
-    check_results: list[CheckResult]
+    check_results: list[CheckResult]  # in the order of CHECK_NAMES
+    notes: Sequence[str] = ()
 
     @property
     def total_score(self) -> int:
@@ -53,4 +49,4 @@ def grade_entry(grader: Grader, entry: SubmissionEntry) -> GradingResult:
     """
     if entry.problem:
         return GradingResult(entry.path, entry.student, fail_all_checks(entry.problem))
-    return GradingResult(entry.path, entry.student, grader.grade(entry.path))
+    return GradingResult(entry.path, entry.student, *grader.grade(entry.path))

@@ -42,12 +42,12 @@ def test_scores_do_not_depend_on_environment_variables(tmp_path, monkeypatch, na
     [
         ("s = s2", "s = = s2", ALL_CHECKS, "^line 38, `s = = s2`: SyntaxError"),
         ("s = s2", "__import__('os')._exit(0)", ALL_BUT_HEATMAP, "the program exited"),
-        ("import random", "input()", ALL_CHECKS, r"^line 1, `input\(\)`: EOFError"),
+        ("import random", "exit(3)", ALL_CHECKS, r"^line 1, `exit\(3\)`: SystemExit"),
         (
-            "import random",
-            "import no_such",
-            ALL_CHECKS,
-            "^line 1, `import no_such`: .*'no_such'.*mordor.py.*must install",
+            "import numpy as np",
+            "import no_such as np",
+            ALL_BUT_HEATMAP,
+            "line 6, `import no_such as np`: .*'no_such'.*mordor.py.*must install",
         ),
     ],
 )
@@ -73,7 +73,7 @@ def test_locked_working_directory_does_not_affect_the_score(tmp_path, monkeypatc
 
 
 def test_unreadable_file_fails_all_checks_with_the_cause():
-    results = grader.Grader(timeout=20, slip=0.1).grade(Path("gone.py"))
+    results = grader.Grader(timeout=20, slip=0.1).grade(Path("gone.py"))[0]
     assert list(get_failures(results)) == ALL_CHECKS
     assert re.match("FileNotFoundError.*gone.py", results[0]["output"])
 

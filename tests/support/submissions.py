@@ -448,10 +448,10 @@ INCORRECT_SUBMISSIONS = {
     "raises before creating its env": IncorrectSubmission(
         {
             "env = gym": "def make_env(): return gym",
-            MAIN_GUARD: "1 / 0; env = make_env()\nif 0:",
+            MAIN_GUARD: "env = make_env(1 / 0)\nif 0:",
         },
         ALL_BUT_HEATMAP,
-        r"no env; .* stopped loading at line \d+, `1 / 0; .*`: ZeroDivisionError",
+        r"no env; .* skipped statement at line \d+, `env = .*`: ZeroDivisionError",
     ),
     "divides by 0": make_crash_bug(
         {STATE_UPDATE: "s = 1 // 0"}, "^line 38: ZeroDivision"

@@ -58,6 +58,7 @@ class SubmissionClient:
         self.working_directory = working_directory
         self.interrupted = interrupted
         self.cpu_seconds = 0.0
+        self.notes: list[str] = []  # on skipped statements and unavailable packages
         self._deadline = time.monotonic() + limits.total
         self._worker: WorkerProcess | None = None
 
@@ -75,14 +76,11 @@ class SubmissionClient:
         return self._worker
 
     def load_module(self) -> None:
-        """Execute the file as a new module, which discards the state of earlier calls.
-
-        Raises:
-            CheckFailure: If the file does not load.
-        """
+        """Execute the file as a new module, with no state from earlier calls."""
         reply = self._send_request(LoadRequest())
         if reply.error:
             raise CheckFailure(reply.error)
+        self.notes = reply.result
 
     def call_q_learning(self, arguments: TrainingArguments) -> WorkerReply:
         """Call the submission's q_learning.

@@ -122,7 +122,7 @@ class WorkerReply(NamedTuple):
     """The response to one request.
 
     Attributes:
-        result: The return value of q_learning, or a CapturedFigure.
+        result: The notes from loading, the result of q_learning, or a CapturedFigure.
         error: Why there is no result, or "" on success.
         steps: The env steps of this request, even if it then failed.
         seeds: The seed of each episode that passed one to env.reset.

@@ -33,6 +33,8 @@ def format_report(result: GradingResult) -> str:
             failures.append(check)
     advice = " Start with the first failure." if failures else ""
     lines.append(f"{format_score(result)}.{advice}")
+    for note in result.notes:
+        lines += wrap_message(note, initial_indent="")
     return "\n".join(lines)
 
 
@@ -46,13 +48,13 @@ def replace_repeated_message(message: str, earlier_failures: list[CheckResult]) 
     return f'the same failure as in "{duplicates[0]["name"]}"'
 
 
-def wrap_message(message: str) -> list[str]:
+def wrap_message(message: str, initial_indent: str = INDENT) -> list[str]:
     """Wrap `message` to indented lines of the terminal's width, only at spaces."""
     width = shutil.get_terminal_size().columns  # on Python 3.10, 0 if it is not set
     return textwrap.wrap(
         message,
         width or DEFAULT_TERMINAL_WIDTH,
-        initial_indent=INDENT,
+        initial_indent=initial_indent,
         subsequent_indent=INDENT,
         break_long_words=False,
         break_on_hyphens=False,

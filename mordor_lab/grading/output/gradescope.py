@@ -22,8 +22,9 @@ def main(submission_directory: Path, results_path: Path, slip: float) -> None:
         summary += f" Ignored {ignored_path}, because only one file is graded."
 
     grader = Grader(DEFAULT_TIMEOUT_SECONDS, slip)
-    results = grade_entry(grader, entry).to_gradescope_dict()
-    results["output"] = summary
+    result = grade_entry(grader, entry)
+    results = result.to_gradescope_dict()
+    results["output"] = "\n".join([summary, *result.notes])
     results["output_format"] = "text"  # or a filename would be rendered as HTML
     results_path.write_text(json.dumps(results), encoding="utf-8")
 

@@ -15,7 +15,8 @@ if ! python3 -m venv .venv; then
     python3 -m venv --clear .venv
 fi
 
-# Submissions often import the last three packages. Add any others that you allow.
+# Submissions often import the last three packages. Add any others that you allow,
+# and tell your students: check.pyz warns of every package that is not listed here now.
 .venv/bin/pip install -r requirements.txt matrix-mdp-gym tqdm seaborn
 
 # Build matplotlib's font cache once, and not again for every submission.

@@ -5,12 +5,13 @@ need Python 3.10 or later. In this directory, run:
 
     pip install -r requirements.txt     once
     python mordor.py                    to run your functions and plot the heatmaps
-    python check.pyz                    to see the score that your teacher will see
+    python check.pyz                    to see your score
 
 You may import numpy, gymnasium, matplotlib, mordor_env and Python's standard library.
-Ask your teacher before you import anything else. The autograder runs a copy of your
-submission in an empty directory, so keep all your code in this file, and read no data
-from other files. It has its own mordor_env.py, so your edits to that file are not used.
+Another package may work here and fail on the autograder; check.pyz names those under
+your score. The autograder runs a copy of your submission in an empty directory, so keep
+all your code in this file, and read no data from other files. It has its own
+mordor_env.py, so your edits to that file are not used.
 
 The map and its rewards are at the top of mordor_env.py. A state is a cell's index, row
 by row from 0 at the top left. Actions 0 to 3 are up, down, left and right. Frodo is

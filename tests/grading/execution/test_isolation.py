@@ -7,7 +7,6 @@ import pytest
 from support import submissions
 from support.submissions import (
     ALL_BUT_HEATMAP,
-    ALL_CHECKS,
     USE_MORDOR_ENV,
     get_failures,
     write_submission,
@@ -116,7 +115,7 @@ def test_worker_ignores_another_copy_of_the_project(tmp_path, monkeypatch):
 def test_helper_module_beside_the_submission_is_not_importable(
     tmp_path, monkeypatch, helper
 ):
-    edits = {submissions.FIRST_IMPORT: "import helper"}
+    edits = {"import numpy as np": "from helper import np"}
     isolated_results = check(write_submission(tmp_path / "isolated", edits))
 
     path = write_submission(tmp_path / "student", edits)
@@ -124,5 +123,5 @@ def test_helper_module_beside_the_submission_is_not_importable(
     Path(helper).parent.mkdir(exist_ok=True)
     Path(helper).touch()
     assert check(path) == isolated_results
-    assert list(get_failures(isolated_results)) == ALL_CHECKS
+    assert list(get_failures(isolated_results)) == ALL_BUT_HEATMAP
     assert "put its code in mordor.py" in isolated_results[0]["output"]

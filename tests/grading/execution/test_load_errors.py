@@ -1,7 +1,9 @@
-"""Load errors quote their source line, and notebook exports get specific advice."""
+"""Failing top-level statements are skipped, and notebook exports run unedited."""
 
 import json
 import math
+import re
+from importlib.util import find_spec
 
 import pytest
 from support.submissions import (
@@ -15,22 +17,27 @@ from support.submissions import (
 )
 
 from mordor_lab import check
+from mordor_lab.__main__ import main
 from mordor_lab.grading.errors import CheckFailure
 from mordor_lab.grading.execution.protocol import TrainingArguments
-from mordor_lab.grading.execution.worker.notebooks import get_notebook_hint
+from mordor_lab.grading.execution.worker.imports import AUTOGRADER_PACKAGES
+from mordor_lab.grading.packaging import TEMPLATE_DIRECTORY
 
 SHORT_RUN = TrainingArguments(5, [], 0.9, 0.9)
-NOTEBOOK_ADVICE = "works only in a notebook; delete it"
+NOTEBOOK_FILES = ("IPython/__init__.py", "IPython/display.py", "google/colab.py")
+MACHINES = {  # the files to put on the worker's path
+    "plain": {},
+    "with IPython": dict.fromkeys(NOTEBOOK_FILES, "exit('this must not be imported')"),
+    "without tqdm": {"tqdm.py": "raise ModuleNotFoundError('tqdm', name='tqdm')"},
+}
 
 
-@pytest.fixture(scope="module", params=["not installed", "installed"])
+@pytest.fixture(scope="module", params=MACHINES)
 def client(request, tmp_path_factory):
-    """A worker with or without stand-ins for IPython and google.colab on its path."""
     packages = tmp_path_factory.mktemp("packages")
-    if request.param == "installed":
-        for name in ("IPython/__init__.py", "IPython/display.py", "google/colab.py"):
-            (packages / name).parent.mkdir(exist_ok=True)
-            (packages / name).write_text("clear_output = drive = None")
+    for name, source in MACHINES[request.param].items():
+        (packages / name).parent.mkdir(exist_ok=True)
+        (packages / name).write_text(source)
     path = write_submission(tmp_path_factory.mktemp("submission"))
     with open_client(path, total=math.inf) as client:
         with pytest.MonkeyPatch.context() as patch:
@@ -39,10 +46,15 @@ def client(request, tmp_path_factory):
         yield client
 
 
-def get_load_error(client, source):
+def get_notes(client, source):
     client.path.write_bytes(source)
+    client.load_module()
+    return client.notes
+
+
+def get_load_error(client, source):
     with pytest.raises(CheckFailure) as failure:
-        client.load_module()
+        get_notes(client, source)
     return str(failure.value)
 
 
@@ -57,20 +69,46 @@ def get_training_error(client, edits):
     [
         "!pip install matrix-mdp-gym",
         "! pip install tqdm",
-        "%matplotlib inline",
+        " !pip install tqdm",
+        "!echo it's (unbalanced",
+        "!pip install numpy \\\n    tqdm",
+        "pip install -q tqdm",
+        "cd drive/My Drive",
+        "files = !ls",
+        "%config InlineBackend.figure_format = 'retina'",
         "%%time",
         "get_ipython().run_line_magic('matplotlib', 'inline')",
-        "display(1)",
         "from google.colab import drive",
         "from google import colab",
-        "import IPython",
-        "from IPython.display import clear_output",
+        "import ipywidgets",
+        "input()",
     ],
 )
-def test_notebook_line_is_quoted_with_advice_to_delete_it(client, line):
-    message = get_load_error(client, f"import os\n{line}\n".encode())
-    assert message.startswith(f"line 2, `{line}`: ")
-    assert NOTEBOOK_ADVICE in message and "must install" not in message
+def test_notebook_line_is_skipped_and_listed(client, line):
+    assert get_training_error(client, {FIRST_IMPORT: f"import os\n{line}"}) == ""
+    [note] = client.notes
+    assert note.startswith(f"Skipped line 2, `{line.splitlines()[0].strip()}`: ")
+    assert "must install" not in note
+
+
+def test_shell_line_is_never_executed_and_keeps_line_numbers(client, tmp_path):
+    lines = ["!touch \\", f" {tmp_path}/a", "if 1:", f"  !touch {tmp_path}/b", "1 / 0"]
+    notes = get_notes(client, "\r\n".join(lines).encode("utf-8-sig"))
+    assert [note.split(",")[0] for note in notes] == [
+        f"Skipped line {number}" for number in (1, 4, 5)
+    ]
+    assert not list(tmp_path.iterdir())
+
+
+def test_text_that_resembles_a_magic_line_is_kept(client):
+    source = b"x = 4\ny = (7\n%x)\nz = '''\n!ls\n'''\nassert (y, z) == (3, '\\n!ls\\n')"
+    assert get_notes(client, source) == []
+
+
+def test_future_import_applies_to_later_statements(client):
+    source = b"'''A cell'''\n!ls\nfrom __future__ import annotations\nx: undefined = 1"
+    assert len(get_notes(client, source)) == 1
+    assert "NameError" in get_notes(client, b"x: list = eval('undefined')")[0]
 
 
 @pytest.mark.parametrize(
@@ -80,8 +118,21 @@ def test_notebook_line_is_quoted_with_advice_to_delete_it(client, line):
         (b"x = (1,\r\n2", "line 1, `x = (1,`: SyntaxError: '(' was never closed"),
         (b"x = 1\n% 4", "line 2, `% 4`: SyntaxError"),
         (b"x = 1\n!= 4", "line 2, `!= 4`: SyntaxError"),
+        (b"!ls\npip = = 4", "line 2, `pip = = 4`: SyntaxError"),
+        (b"x = [1,\n!ls\n]", "line 2, `!ls`: SyntaxError"),
+        (b"exit(1)\nreturn", "line 2, `return`: SyntaxError"),
+        (b"1 / 0\nimport sys; sys.exit(3)", "line 2, `import sys; sys.exit(3)`: Sys"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_other_syntax_error_or_early_exit_fails_with_its_line(client, source, prefix):
+    assert get_load_error(client, source).startswith(prefix)
+
+
+@pytest.mark.parametrize(
+    ("source", "prefix"),
+    [
         (b"\xef\xbb\xbfy  # IPython", "line 1, `y  # IPython`: NameError"),
-        (b"import google.no_such", "line 1, `import google.no_such`: ModuleNotFound"),
         (b"def f():\n  1 / 0\nf()", "line 3, then line 2, `1 / 0`: ZeroDivisionError"),
         (
             b"def f(n):\n  return 1 / n + g(n)\ndef g(n):\n  return f(n - 1)\nf(1)",
@@ -92,35 +143,130 @@ def test_notebook_line_is_quoted_with_advice_to_delete_it(client, line):
     ],
     ids=lambda value: repr(value)[:30],
 )
-def test_other_load_error_is_quoted_without_notebook_advice(client, source, prefix):
-    message = get_load_error(client, source)
-    assert message.startswith(prefix) and "notebook" not in message
+def test_skipped_statement_is_quoted(client, source, prefix):
+    [note] = get_notes(client, source)
+    assert note.startswith(f"Skipped {prefix}")
 
 
-def test_notebook_line_in_a_function_gets_the_advice(client):
-    message = get_training_error(client, {INITIAL_RESET: "    import IPython\n"})
-    assert ", `import IPython`: " in message and NOTEBOOK_ADVICE in message
-
-
-def test_tqdm_notebook_gets_its_replacement(client):
-    edits = {"from tqdm import": "from tqdm.notebook import"}
-    assert "use `from tqdm import tqdm`" in get_training_error(client, edits)
+def test_exit_after_both_functions_ends_the_file(client):
+    edits = {MAIN_CALL: "pass\nexit()\ndel q_learning"}
+    assert get_training_error(client, edits) == ""
+    assert client.notes[0].endswith("so the file ends there")
 
 
 @pytest.mark.parametrize(
-    "edits",
+    ("top_level", "in_function"),
     [
-        {FIRST_IMPORT: "try: import IPython\nexcept ImportError: pass"},
-        {FIRST_IMPORT: "import importlib.util as u; assert not u.find_spec('IPython')"},
-        {FIRST_IMPORT: "import pandas; pandas.set_option('html.table_schema', True)"},
-        {FIRST_IMPORT: "import importlib.metadata as m; m.version('numpy')"},
-        {"from tqdm import": "from tqdm.auto import"},
-        {MAIN_CALL: "pass\nfrom google.colab import files"},
+        ("from IPython.display import clear_output", "clear_output(wait=True)"),
+        ("from IPython.display import *", "clear_output(); display(Q)"),
+        ("from IPython import display as d", "d.display(d.HTML('')).update(Q)"),
+        ("import IPython", "IPython.display.clear_output()"),
+        ("from IPython import get_ipython", "assert get_ipython() is None"),
+        ("", "import IPython.display as d; d.clear_output()"),
+        ("", "display(Q)"),
+        ("", "!echo training"),
+        ("from tqdm.notebook import trange", "assert list(trange(1, 3)) == [1, 2]"),
+        ("import tqdm.notebook as t", "with t.tqdm(total=2) as bar: bar.update(1)"),
+        ("import tqdm as t", "assert list(t.notebook.tqdm([4], leave=False)) == [4]"),
+        ("from tqdm import tqdm_notebook", "assert list(tqdm_notebook([4])) == [4]"),
+        ("", "from tqdm.notebook import tqdm"),
+        ("from tqdm.auto import trange", "list(trange(2))"),
     ],
-    ids=["guarded", "find_spec", "pandas", "metadata", "tqdm.auto", "after functions"],
 )
-def test_optional_use_of_notebook_modules_passes(client, edits):
+def test_notebook_output_works_inside_the_functions(client, top_level, in_function):
+    edits = {FIRST_IMPORT: top_level, INITIAL_RESET: f"    {in_function}\n"}
     assert get_training_error(client, edits) == ""
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "import google.colab",
+        "import IPython",
+        "from IPython.display import display",
+        "get_ipython()",
+        "import importlib.util as u; u.find_spec('IPython').name",
+        "import sys; sys.modules['IPython']",
+    ],
+)
+def test_guarded_code_sees_no_notebook(client, test):
+    guard = f"try:\n  {test}\nexcept Exception: pass\nelse: exit('a notebook')"
+    assert get_notes(client, f"import IPython.display\n{guard}".encode()) == []
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import pandas; pandas.set_option('html.table_schema', True)",
+        "import importlib.metadata as m; m.version('numpy')",
+    ],
+)
+def test_libraries_work_without_notebook_modules(client, statement):
+    assert get_notes(client, statement.encode()) == []
+
+
+@pytest.mark.parametrize(
+    ("statements", "in_function", "line_numbers"),
+    [
+        ("import no_such", "no_such.run()", [2]),
+        ("from no_such import (\n  a,\n  b)", "b()", [2]),
+        ("from no_such import *", "run()", [2]),
+        ("import no_such\nsize = no_such.SIZE", "size", [3, 2]),
+        ("table = {}\nfor key in 'ab':\n  table[key] = 1 / 0", "table['a']", [4]),
+        ("table = []\nfor key in 'ab': table.append(1 / 0)", "table[0]", [3]),
+        ("files = !ls", "files", [2]),
+        ("Q = 1 / 0", "Q[99]", []),  # that Q is local
+        ("import no_such", "undefined", []),
+    ],
+)
+def test_failure_names_only_the_statements_that_it_needs(
+    client, statements, in_function, line_numbers
+):
+    edits = {
+        FIRST_IMPORT: f"import ipywidgets\n{statements}\nunused = 1 / 0",
+        INITIAL_RESET: f"    {in_function}\n",
+    }
+    message = get_training_error(client, edits)
+    named = re.findall(r"skipped statement at line (\d+)", message)
+    assert message and list(map(int, named)) == line_numbers
+
+
+def test_missing_env_names_the_import_that_registers_it(client):
+    edits = {"import matrix_mdp": "import no_such", '"matrix_mdp/': '"no_such/'}
+    message = get_training_error(client, edits)
+    assert re.match("the file has no env.*`env = gym.*`import no_such`", message)
+
+
+@pytest.mark.parametrize("exporter", ["Colab", "Jupyter"])
+@pytest.mark.parametrize("cell", ["def q_learning(): pass", "x = 1\nenv = make()"])
+def test_definition_in_a_timed_cell_is_explained(client, exporter, cell):
+    if exporter == "Colab":
+        notice = "# Commented out IPython magic to ensure Python compatibility."
+        exported = f"{notice}\n%%time\n{cell}".replace("\n", "\n# ")
+    else:
+        exported = f"\nget_ipython().run_cell_magic('time', '', {cell!r})"
+    functions = "" if "def" in cell else "def q_learning(): pass"
+    get_notes(client, f"!ls\n{exported}\n\n{functions}".encode())
+    message = client.call_q_learning(SHORT_RUN).error
+    assert re.match("the file has no .* at line 3, .*remove its %% line", message)
+    assert "!ls" not in message and len(client.notes) == 2
+
+
+def test_report_lists_skipped_statements_and_unavailable_packages(tmp_path, capsys):
+    header = "!ls\nimport os.path, pandas, mordor_env\nfrom pytest import approx"
+    main(["check", str(write_submission(tmp_path, {FIRST_IMPORT: header}))])
+    notes = " ".join(capsys.readouterr().out.partition("7/7.")[2].split())
+    assert notes.startswith("Skipped line 1, `!ls`: not Python The autograder's")
+    assert re.findall(r"does not install (\w+)", notes) == ["pytest"]
+
+
+def test_autograder_packages_match_setup_script():
+    script = (TEMPLATE_DIRECTORY / "setup.sh").read_text()
+    [names] = re.findall("requirements.txt (.*)", script)
+    names += " numpy gymnasium matplotlib"
+    installed = names.replace("matrix-mdp-gym", "matrix_mdp").split()
+    assert set(installed) <= AUTOGRADER_PACKAGES
+    assert all(map(find_spec, AUTOGRADER_PACKAGES))
 
 
 @pytest.mark.parametrize("name", ["mordor.ipynb", "mordor.py"])
@@ -141,16 +287,3 @@ def test_timeout_while_loading_quotes_its_line(tmp_path):
     with open_client(path, cpu=0.2) as client:
         message = get_load_error(client, b"while True: pass")
     assert message.startswith("line 1, `while True: pass`: timed out")
-
-
-def test_tqdm_notebook_hint_does_not_depend_on_tqdm_being_installed():
-    error = ModuleNotFoundError("No module named 'tqdm'", name="tqdm")
-    hint = get_notebook_hint(error, "from tqdm.notebook import tqdm")
-    assert "from tqdm import tqdm" in hint
-
-
-def test_exported_cell_magic_is_not_to_be_deleted():
-    error = NameError("name 'get_ipython' is not defined", name="get_ipython")
-    line = "get_ipython().run_cell_magic('time', '', 'def q_learning(): ...')"
-    hint = get_notebook_hint(error, line)
-    assert "export the notebook again" in hint and "delete" not in hint

@@ -1,7 +1,10 @@
 """The worker process: the only one that runs student code.
 
 The grader process never imports this package, which patches matplotlib and the random
-number generators. server.py is the entry point. It uses env_recorder.py for
-q_learning, figure_capture.py and decorations.py for plot_heatmaps, and limits.py for
-both. feedback.py formats the submission's errors, with hints from notebooks.py.
+number generators. server.py is the entry point, and limits.py limits every request.
+
+    to load the file      loader.py, with notebooks.py and imports.py
+    for q_learning        env_recorder.py
+    for plot_heatmaps     figure_capture.py, with decorations.py
+    to report an error    feedback.py, with skipped.py
 """

@@ -9,7 +9,7 @@ from mordor_lab.grading.errors import (
     format_exception,
     format_internal_error,
 )
-from mordor_lab.grading.execution.worker.notebooks import get_notebook_hint
+from mordor_lab.grading.execution.worker.imports import NOTEBOOK_PACKAGES
 
 MAX_QUOTE_LENGTH = 100
 MISSING_MODULE_HINT = (
@@ -23,11 +23,11 @@ class ErrorFormatter:
 
     def __init__(self, module_path: Path, source: bytes = b"") -> None:
         self.filename = str(module_path)
-        lines = [line.decode("utf-8-sig", "replace") for line in source.splitlines()]
-        self.source_lines = dict(enumerate(lines, start=1))
+        lines = source.splitlines()  # unlike str's, splits only where Python does
+        self.source_lines = [line.decode("utf-8-sig", "replace") for line in lines]
 
     def format_error(self, error: BaseException, quote_source: bool) -> str:
-        """Format `error` as feedback. A line that needs a notebook is always quoted."""
+        """Format `error` as feedback."""
         if isinstance(error, InternalGraderError):
             return format_internal_error(error.__cause__ or error)
 
@@ -41,12 +41,10 @@ class ErrorFormatter:
         else:
             message = format_exception(error)
 
-        notebook_hint = get_notebook_hint(error, self.get_failing_line(line_numbers))
-        if notebook_hint:
-            message += f". {notebook_hint}"
-            quote_source = True
-        elif isinstance(error, ModuleNotFoundError):
-            message += f". {MISSING_MODULE_HINT}"
+        if isinstance(error, ModuleNotFoundError):
+            package = str(error.name).partition(".")[0]
+            if package not in NOTEBOOK_PACKAGES:  # installing those would not help
+                message += f". {MISSING_MODULE_HINT}"
         return self.format_location(line_numbers, quote_source) + message
 
     def find_line_numbers(self, stack: traceback.StackSummary) -> list[int]:
@@ -54,11 +52,9 @@ class ErrorFormatter:
         frames = [frame for frame in stack if frame.filename == self.filename]
         return [frame.lineno for frame in frames if frame.lineno]
 
-    def get_failing_line(self, line_numbers: list[int]) -> str:
-        """Return the source of the last of `line_numbers`, or "" if there is none."""
-        if not line_numbers:
-            return ""
-        return self.source_lines.get(line_numbers[-1], "").strip()
+    def get_line(self, line_number: int) -> str:
+        """Return that line of the source, stripped, or "" if there is none."""
+        return "".join(self.source_lines[line_number - 1 : line_number]).strip()
 
     def format_location(self, line_numbers: list[int], quote_source: bool) -> str:
         """Return a prefix such as "line 30, then line 7, `1 / 0`: ", or ""."""
@@ -67,7 +63,7 @@ class ErrorFormatter:
         # Recursion repeats lines. Keep the last of each, to end with the failing one.
         distinct_numbers = reversed(dict.fromkeys(reversed(line_numbers)))
         location = ", then ".join(f"line {number}" for number in distinct_numbers)
-        failing_line = self.get_failing_line(line_numbers)
+        failing_line = self.get_line(line_numbers[-1])
         if quote_source and failing_line:
             location += f", `{failing_line[:MAX_QUOTE_LENGTH]}`"
         return f"{location}: "

@@ -1,39 +1,25 @@
-"""Recognize notebooks, and exported lines that work only in a notebook."""
+"""Recognize notebooks, and parse a script that was exported from one."""
 
+import ast
+import codecs
 import json
 import re
-from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any
 
-NOTEBOOK_MODULES = ("IPython", "ipywidgets", "google.colab")
-NOTEBOOK_BUILTINS = ("get_ipython", "display")
-SHELL_OR_MAGIC_PATTERN = re.compile(r"!(?!=)|%+[A-Za-z]")  # !pip, %matplotlib, %%time
-NOTEBOOK_LINE_HINT = (
-    "This line works only in a notebook; delete it, and any code that depends on it"
+# As in !pip, %config, files = !ls, and pip install. It applies only to a line with a
+# syntax error, so a line inside a string or a longer expression never matches.
+SHELL_OR_MAGIC_PATTERN = re.compile(
+    rb"(\s*)(([\w, ]+=\s*)?(!(?!=)|%+[A-Za-z])|(pip3?|conda|cd|ls) +[\w'\"./~-])"
 )
-CELL_MAGIC_HINT = (
-    "This line works only in a notebook, and contains a whole cell; remove the %% line "
-    "from that cell, and export the notebook again"
+# Neither export keeps a cell that starts with %%time as code. Colab comments it out,
+# below a notice about compatibility, and Jupyter makes it a string.
+MAGIC_CELL_PATTERN = re.compile(
+    r"(?<=Python compatibility\.\n)# %%.*(\n#.*)*|^get_ipython\(\)\.run_cell_magic.*",
+    re.MULTILINE,
 )
-TQDM_NOTEBOOK_HINT = (
-    "tqdm.notebook works only in a notebook; use `from tqdm import tqdm`"
+MAGIC_CELL_MESSAGE = (
+    "the export commented out or quoted this whole cell; remove its %% line in the "
+    "notebook, and export again"
 )
-
-
-def hide_notebook_modules() -> None:
-    """Make NOTEBOOK_MODULES appear not to be installed, as they are on Gradescope.
-
-    The score then does not depend on the machine. Setting sys.modules[name] to None
-    would not do: libraries take that key to mean that IPython is running.
-    """
-    original_find_spec = PathFinder.find_spec
-
-    def find_spec(fullname: str, *args: Any, **kwargs: Any) -> ModuleSpec | None:
-        if fullname in NOTEBOOK_MODULES:
-            return None
-        return original_find_spec(fullname, *args, **kwargs)
-
-    PathFinder.find_spec = staticmethod(find_spec)  # type: ignore[method-assign]
 
 
 def is_notebook(source: bytes) -> bool:
@@ -45,21 +31,24 @@ def is_notebook(source: bytes) -> bool:
     return isinstance(document, dict) and "cells" in document
 
 
-def get_notebook_hint(error: BaseException, source_line: str) -> str:
-    """Return advice if `source_line` failed because it needs a notebook, or else ""."""
-    if isinstance(error, SyntaxError) and SHELL_OR_MAGIC_PATTERN.match(source_line):
-        return NOTEBOOK_LINE_HINT
-    if isinstance(error, NameError) and error.name in NOTEBOOK_BUILTINS:
-        if "run_cell_magic" in source_line:  # deleting it could delete the solution
-            return CELL_MAGIC_HINT
-        return NOTEBOOK_LINE_HINT
-    if isinstance(error, ImportError):
-        # The error names only `google` if no package of that namespace is installed.
-        imports_colab = re.search(r"\bgoogle\b.*\bcolab\b", source_line)
-        if error.name in NOTEBOOK_MODULES or imports_colab:
-            return NOTEBOOK_LINE_HINT
-        # IProgress is the ipywidgets class that tqdm.notebook needs. If tqdm itself is
-        # missing, installing it would only lead to that error.
-        if "IProgress" in str(error) or "tqdm.notebook" in source_line:
-            return TQDM_NOTEBOOK_HINT
-    return ""
+def parse_script(source: bytes, filename: str) -> tuple[ast.Module, list[int]]:
+    """Parse `source` without its shell and magic lines, and return their numbers."""
+    lines = source.removeprefix(codecs.BOM_UTF8).splitlines()
+    removed_line_numbers: list[int] = []
+    while True:
+        try:
+            return ast.parse(b"\n".join(lines), filename), removed_line_numbers
+        except SyntaxError as error:
+            index = (error.lineno or 0) - 1
+            match = 0 <= index < len(lines) and SHELL_OR_MAGIC_PATTERN.match(
+                lines[index]
+            )
+            if not match:
+                raise
+            removed_line_numbers.append(index + 1)
+            last_index = index
+            while lines[last_index].endswith(b"\\") and last_index + 1 < len(lines):
+                last_index += 1
+            lines[index : last_index + 1] = [b""] * (last_index + 1 - index)
+            if not isinstance(error, IndentationError):  # it may be a block's only line
+                lines[index] = match[1] + b"pass"

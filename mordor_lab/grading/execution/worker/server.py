@@ -13,12 +13,11 @@ import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
-from mordor_lab.grading.errors import NOTEBOOK_MESSAGE, CheckFailure
+from mordor_lab.grading.errors import CheckFailure
 from mordor_lab.grading.execution.protocol import (
     LoadRequest,
     NonNumericValue,
@@ -33,11 +32,11 @@ from mordor_lab.grading.execution.worker.env_recorder import (
     EnvRecorder,
     seed_all_generators,
 )
-from mordor_lab.grading.execution.worker.feedback import ErrorFormatter
 from mordor_lab.grading.execution.worker.figure_capture import (
     FigureCapture,
     reject_savefig_into,
 )
+from mordor_lab.grading.execution.worker.imports import hide_notebook_modules
 from mordor_lab.grading.execution.worker.limits import (
     Watchdog,
     interrupt_main_thread,
@@ -45,9 +44,10 @@ from mordor_lab.grading.execution.worker.limits import (
     limit_memory,
     limit_thread_stacks,
 )
-from mordor_lab.grading.execution.worker.notebooks import (
-    hide_notebook_modules,
-    is_notebook,
+from mordor_lab.grading.execution.worker.loader import SubmissionModule
+from mordor_lab.grading.execution.worker.skipped import (
+    describe_skipped_causes,
+    find_needed_names,
 )
 from mordor_lab.grading.reference_env import MordorEnv, is_number
 
@@ -55,6 +55,7 @@ GLOBAL_ENV_HINT = (
     "q_learning must call env.step on a global `env`, created once, outside any "
     "function"
 )
+NO_ENV_MESSAGE = f"the file has no env; {GLOBAL_ENV_HINT}"
 
 
 class WorkerServer:
@@ -69,9 +70,7 @@ class WorkerServer:
         self.module_path = self.working_directory / "mordor.py"
         self.request_start_cpu_seconds = 0.0
         self.is_loading = False
-        self.top_level_error = ""  # why the module's top-level code stopped, if it did
-        self.module = ModuleType("mordor")
-        self.formatter = ErrorFormatter(self.module_path)
+        self.submission = SubmissionModule(self.module_path)
         self.env_recorder = EnvRecorder(env)
         self.figure_capture = FigureCapture()
         self.watchdog = Watchdog(self.handle_timeout)
@@ -86,14 +85,15 @@ class WorkerServer:
         self.env_recorder.steps.clear()
         self.env_recorder.seeds.clear()
         self.request_start_cpu_seconds = time.process_time()
+        self.is_loading = isinstance(request, LoadRequest)
         try:
             with self.watchdog.limit_time(limits):
                 result = self.dispatch_request(request)
         except BaseException as error:
-            is_load_error = isinstance(request, LoadRequest)
-            message = self.formatter.format_error(error, quote_source=is_load_error)
-            if self.top_level_error:  # which may be why a name is undefined
-                message += f"; the file had stopped loading at {self.top_level_error}"
+            formatter = self.submission.formatter
+            message = formatter.format_error(error, quote_source=self.is_loading)
+            names = find_needed_names(error, formatter)
+            message += describe_skipped_causes(self.submission.skipped, names)
             return self.make_reply(error=message)
         return self.make_reply(result)
 
@@ -114,43 +114,17 @@ class WorkerServer:
         if isinstance(request, PlotRequest):
             plot_heatmaps = self.get_function("plot_heatmaps")
             return self.figure_capture.capture_heatmap(plot_heatmaps, request.V)
-        return self.load_module()
-
-    def load_module(self) -> None:
-        """Execute a copy of the file, as a submission may write beside `__file__`."""
-        self.top_level_error = ""
+        # Execute a copy of the file, as a submission may write beside `__file__`.
         source = self.submission_path.read_bytes()
-        if is_notebook(source):
-            raise CheckFailure(NOTEBOOK_MESSAGE)
-        self.module_path.write_bytes(source)
-        self.formatter = ErrorFormatter(self.module_path, source)
-        self.module = ModuleType("mordor")
-        self.module.__file__ = str(self.module_path)
-        sys.modules["mordor"] = self.module
-        sys.argv = [str(self.module_path)]
-        code = compile(source, self.module_path, "exec")
-        self.is_loading = True
-        try:
-            exec(code, vars(self.module))
-        except BaseException as error:
-            if not self.has_required_functions():
-                raise
-            # Only the two functions are graded, not the top-level code after them.
-            message = self.formatter.format_error(error, quote_source=True)
-            self.top_level_error = self.top_level_error or message
-        finally:
-            self.is_loading = False
-
-    def has_required_functions(self) -> bool:
-        """Return whether the module has defined both graded functions so far."""
-        return {"q_learning", "plot_heatmaps"} <= vars(self.module).keys()
+        self.submission = SubmissionModule(self.module_path, source)
+        return self.submission.load()
 
     def call_q_learning(self, arguments: TrainingArguments) -> Any:
         """Call q_learning with its env recorded, and return a picklable result."""
         q_learning = self.get_function("q_learning")
-        env = getattr(self.module, "env", None)
+        env = self.submission.get_global("env", NO_ENV_MESSAGE)
         if not hasattr(env, "step"):
-            raise CheckFailure(f"the file has no env; {GLOBAL_ENV_HINT}")
+            raise CheckFailure(NO_ENV_MESSAGE)
         self.env_recorder.patch_env(env, arguments.num_episodes)
         result = q_learning(*arguments)
         if not self.env_recorder.steps:
@@ -159,19 +133,19 @@ class WorkerServer:
 
     def get_function(self, name: str) -> Callable:
         """Return the submission's function `name`, or raise CheckFailure."""
-        if not hasattr(self.module, name):
-            raise CheckFailure(f"the file has no function named {name}")
-        return getattr(self.module, name)
+        return self.submission.get_global(
+            name, f"the file has no function named {name}"
+        )
 
     def handle_timeout(self, reason: str) -> None:
         """Report where the submission hangs, and stop it. Runs on the watchdog."""
         frame = sys._current_frames()[threading.main_thread().ident or 0]
-        line_numbers = self.formatter.find_line_numbers(traceback.extract_stack(frame))
-        location = self.formatter.format_location(line_numbers, self.is_loading)
-        message = location + reason
-        if self.is_loading and self.has_required_functions():
-            self.top_level_error = message
-            interrupt_main_thread()  # stops only the top-level code, in load_module
+        formatter = self.submission.formatter
+        line_numbers = formatter.find_line_numbers(traceback.extract_stack(frame))
+        message = formatter.format_location(line_numbers, self.is_loading) + reason
+        if self.is_loading and self.submission.has_required_functions():
+            self.submission.timeout_message = message
+            interrupt_main_thread()  # stops only the top-level code
         else:
             self.send_reply(self.make_reply(error=message)._replace(worker_exited=True))
             kill_process_group()
