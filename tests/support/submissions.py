@@ -272,7 +272,11 @@ INCORRECT_SUBMISSIONS = {
     ),
     "wrong Q, and crashes in the diagnosis": make_update_bug(
         {LEARNING_RATE: "0.15", INITIAL_RESET: "    checkpoints[1]\n"},
-        "^the learning rate eta is a constant 0.15: .* begun in an earlier episode",
+        "^the learning rate eta is a constant 0.15: in episode 1, ",
+    ),
+    "unknown bug, and crashes in the diagnosis": make_update_bug(
+        {"(reward + ": "(1.001 * reward + ", INITIAL_RESET: "    checkpoints[1]\n"},
+        r"^after episode 2000, Q\[\d+, \w+\] is .* but the recorded steps give",
     ),
     "extra episode": IncorrectSubmission(
         {"range(num_episodes)": "range(num_episodes + 1)"}, VALUE_CHECKS[:1], "ran 2001"

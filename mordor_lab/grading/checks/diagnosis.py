@@ -1,6 +1,6 @@
 """Explain a wrong Q: find the first wrong update, show its terms, and name the bug."""
 
-from collections import Counter
+import math
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -39,14 +39,6 @@ class ShortestFailingRun(NamedTuple):
     is_minimal: bool  # whether Q was verified to be correct one episode earlier
 
 
-class UpdateAmbiguity(NamedTuple):
-    """A sort key: reasons why an error may precede a pair's last update, by weight."""
-
-    next_state_is_wrong: bool  # the error may have propagated through V(s')
-    update_count: int  # of this state-action pair, in the last episode
-    update_index: int  # among all updates
-
-
 def diagnose_wrong_Q(client: SubmissionClient, runs: list[TrainingRun]) -> Diagnosis:
     """Rerun the submission to locate its bug. One of `runs` must have a wrong Q."""
     failing_run = next(run for run in runs if run.has_wrong_Q())
@@ -58,12 +50,13 @@ def diagnose_wrong_Q(client: SubmissionClient, runs: list[TrainingRun]) -> Diagn
     else:
         return Diagnosis(str(failing_run.make_failure(LEAKED_STATE_MESSAGE)), None)
 
-    message = str(failing_run.make_failure(describe_wrong_update(shortest)))
     for rule in list_common_bugs():
         # The shortest run is first, because it rejects most rules cheaply.
         if all(run.matches_rule(rule) for run in [shortest.run, *runs]):
-            return Diagnosis(f"{rule.bug_description}: {message}", rule)
-    return Diagnosis(message, None)
+            message = describe_known_bug(shortest.run, rule)
+            return Diagnosis(str(failing_run.make_failure(message)), rule)
+    message = describe_unknown_bug(shortest)
+    return Diagnosis(str(failing_run.make_failure(message)), None)
 
 
 def find_shortest_failing_run(
@@ -110,55 +103,76 @@ def reload_and_train(
     return None
 
 
-def describe_wrong_update(shortest: ShortestFailingRun) -> str:
-    """Describe the least ambiguous wrong update. Only the final Q is observable."""
-    run = shortest.run
-    last_episode = run.steps[-1].episode
-    replay = run.get_expected_replay()
-    is_wrong = run.find_mismatches(replay)
-    last_updates: dict[tuple, QUpdate] = {}  # by state-action pair
-    last_episode_counts: Counter = Counter()  # likewise
-    for update in replay.updates:
-        pair = (update.step.state, update.step.action)
-        last_updates[pair] = update
-        if update.step.episode == last_episode:
-            last_episode_counts[pair] += 1
+def describe_known_bug(run: TrainingRun, rule: UpdateRule) -> str:
+    """Name the bug `rule`, and quote the first update whose result it changes."""
+    correct_rule = UpdateRule(max_over_all_actions=rule.max_over_all_actions)
+    expected_updates = run.replay(correct_rule).updates
+    for expected, actual in zip(
+        expected_updates, run.replay(rule).updates, strict=True
+    ):
+        if not math.isclose(expected.new_Q, actual.new_Q):
+            break
+    return f"{rule.bug_description}: {format_updates(run, [expected], actual.new_Q)}"
 
-    wrong_pairs = [tuple(pair) for pair in np.argwhere(is_wrong).tolist()]
-    for state, action in wrong_pairs:
-        if (state, action) not in last_updates:
+
+def describe_unknown_bug(shortest: ShortestFailingRun) -> str:
+    """Quote the last episode's updates of a wrong entry. Only the final Q is known."""
+    run = shortest.run
+    episode = run.steps[-1].episode
+    replay = run.get_expected_replay()
+    episode_updates = [each for each in replay.updates if each.step.episode == episode]
+    updates_by_pair: dict[tuple, list[QUpdate]] = {}  # of the wrong entries only
+    for state, action in np.argwhere(run.find_mismatches(replay)).tolist():
+        updates_by_pair[state, action] = []
+    for update in episode_updates:
+        updates_by_pair.get((update.step.state, update.step.action), []).append(update)
+
+    for (state, action), updates in updates_by_pair.items():
+        if not updates:
+            expected_Q = replay.Q_tables[-1][state][action]
+            expected, actual = format_distinct_floats(expected_Q, run.Q[state, action])
             return (
-                f"after episode {last_episode}, Q[{state}, {ACTION_NAMES[action]}] "
-                f"is {run.Q[state, action]:g}, but that action was never taken, "
-                "so it should still be 0"
+                f"after episode {episode}, Q[{state}, {ACTION_NAMES[action]}] is "
+                f"{actual}, but the recorded steps give {expected}; that action was "
+                "never taken in that episode"
             )
 
-    def measure_ambiguity(pair: tuple) -> UpdateAmbiguity:
-        update = last_updates[pair]
-        next_state_is_wrong = is_wrong[update.step.next_state].any()
-        index = replay.updates.index(update)
-        return UpdateAmbiguity(next_state_is_wrong, last_episode_counts[pair], index)
+    # A minimal run began the episode with a correct Q. So an entry's only update had
+    # correct inputs, unless an earlier step had updated the next state's row.
+    updated_states = set()
+    for update in episode_updates:
+        pair = (update.step.state, int(update.step.action))
+        is_only_update = len(updates_by_pair.get(pair, [])) == 1
+        is_V_correct = update.step.next_state not in updated_states
+        if shortest.is_minimal and is_only_update and is_V_correct:
+            return format_updates(run, [update], run.Q[pair])
+        updated_states.add(update.step.state)
 
-    clearest_pair = min(wrong_pairs, key=measure_ambiguity)
-    message = format_update(run, last_updates[clearest_pair])
-    ambiguity = measure_ambiguity(clearest_pair)
-    if not shortest.is_minimal:
-        message += "; the error may have begun in an earlier episode"
-    elif ambiguity.next_state_is_wrong or ambiguity.update_count > 1:
-        message += "; the error may have begun at an earlier update of that episode"
-    return message
+    pair = min(updates_by_pair, key=lambda pair: len(updates_by_pair[pair]))
+    message = format_updates(run, updates_by_pair[pair], run.Q[pair])
+    if shortest.is_minimal:
+        return f"{message}; the error is in a quoted update, or in the V that it uses"
+    return f"{message}; the error may have begun in an earlier episode"
+
+
+def format_updates(run: TrainingRun, updates: list[QUpdate], actual_Q: float) -> str:
+    """Format successive updates of one entry, and the submission's result."""
+    *earlier, last = updates
+    expected, actual = format_distinct_floats(last.new_Q, actual_Q)
+    formulas = [f"{format_update(run, each)} = {each.new_Q:g}" for each in earlier]
+    formulas.append(f"{format_update(run, last)} = {expected}, but it is {actual}")
+    return f"in episode {last.step.episode}, " + ". Then ".join(formulas)
 
 
 def format_update(run: TrainingRun, update: QUpdate) -> str:
-    """Format the update rule with this step's numbers, and the submission's result."""
-    episode, state, action, reward, next_state = update.step
+    """Format a step, and the right side of the update rule with its numbers."""
+    _, state, action, reward, next_state = update.step
     action = int(action)
     gamma = run.arguments.gamma
     update_number = round(1 / update.eta)
     eta = "1" if update_number == 1 else f"1/{update_number}"
     action_name = ACTION_NAMES[action]
     next_value = f"{update.next_state_value:g}"
-    expected, actual = format_distinct_floats(update.new_Q, run.Q[state, action])
 
     verb = "slipped" if is_slip(update.step) else "led"
     transition = f"{action_name} from state {state} {verb} to state {next_state}"
@@ -167,10 +181,8 @@ def format_update(run: TrainingRun, update: QUpdate) -> str:
     inputs += f" and V({next_state}) = {next_value}"
     old_term = f"(1 - {eta}) * {update.Q_row[action]:g}"
     target = f"({reward:g} + {gamma:g} * {next_value})"
-    return (
-        f"in episode {episode}, {transition}, for {entry}. With {inputs}, "
-        f"it should be {old_term} + {eta} * {target} = {expected}, but it is {actual}"
-    )
+    formula = f"{old_term} + {eta} * {target}"
+    return f"{transition}, for {entry}. With {inputs}, it should be {formula}"
 
 
 def is_slip(step: RecordedStep) -> bool:

@@ -23,7 +23,10 @@ from mordor_lab.grading.checks.heatmap import check_heatmap
 from mordor_lab.grading.checks.training import record_training_runs
 from mordor_lab.grading.grader import LEARNING_CHECKS, run_check
 
-EQUATION_PATTERN = re.compile(r"it should be (\(.*?) = (\S+), but it is ([^\s;]+)")
+EQUATION_PATTERN = re.compile(r"it should be (\([^=]*) = (\S+), but it is ([^\s;]+)")
+TERMS_PATTERN = re.compile(
+    r"\(1 - (\S+)\) \* (\S+) \+ \S+ \* \((\S+) \+ (\S+) \* (\S+)\)"
+)
 CORRECT_NAMES = [name for name in CORRECT_SUBMISSIONS if name not in END_TO_END]
 INCORRECT_NAMES = [name for name in INCORRECT_SUBMISSIONS if name not in END_TO_END]
 
@@ -78,6 +81,33 @@ def test_feedback_shows_the_terms_of_the_first_wrong_update(shared_client):
         "Q[12, right]. With r = 2, eta = 1, gamma = 0.9 and V(13) = 0, it should be "
         "(1 - 1) * 0 + 1 * (2 + 0.9 * 0) = 2, but it is 1 "
     ) in grade_sample(shared_client, "first eta is 1/2")["episodes and Q"]
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "r + 0.9 * V",
+        "r + V",
+        "r + 0.77 * V",  # this bug and the next ones are not in the grader's list
+        "gamma * (r + V)",
+        "r + gamma * gamma * V",
+        "max(r, 0) + gamma * V",
+        "r - gamma * V",
+    ],
+)
+def test_quoted_update_is_wrong_in_the_submission(shared_client, target):
+    new_code = f"(lambda r, V: {target})(reward, np.max(Q[s2]))"
+    load_edits(shared_client, {"(reward + gamma * np.max(Q[s2]))": new_code})
+    message = run_learning_checks(shared_client)["episodes and Q"]
+    differences = []
+    for terms in TERMS_PATTERN.findall(message):
+        eta, _, r, gamma, V = map(eval, terms)
+        actual_target = eval(target, {"r": r, "gamma": gamma, "V": V})
+        differences.append(eta * (actual_target - (r + gamma * V)))
+    assert any(differences), message
+    if len(differences) == 1:  # then those numbers must give the quoted result
+        _, expected, actual = EQUATION_PATTERN.search(message).groups()
+        assert differences[0] == pytest.approx(float(actual) - float(expected), 1e-3)
 
 
 def test_feedback_says_when_the_step_was_a_slip(tmp_path):
