@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mordor_lab.grading.discovery import filenames
+from mordor_lab.grading.discovery.filenames import is_ungradable
 
 Q_LEARNING_DEFINITION = re.compile(rb"\bdef\s+q_learning\s*\(")
 
@@ -48,7 +49,18 @@ def scan_paths(roots: list[Path]) -> DirectoryScan:
 def list_children(directory: Path) -> list[Path]:
     """Return the sorted children of `directory`, without the ignored ones."""
     children = sorted(directory.iterdir())
-    return [child for child in children if not filenames.is_ignored(child)]
+    return [child for child in children if not is_ignored(child)]
+
+
+def is_ignored(path: Path) -> bool:
+    """Return whether `path` is generated, or a virtual environment that has no work."""
+    if filenames.is_generated(path):
+        return True
+    if not filenames.is_virtual_environment(path):
+        return False
+    # `python -m venv .` makes a student's own directory a virtual environment.
+    files = scan_paths([path]).files
+    return not any(is_submission(file) or is_ungradable(file) for file in files)
 
 
 def is_submission(file: Path) -> bool:

@@ -14,6 +14,7 @@ from pathlib import Path
 from mordor_lab.grading.discovery import filenames
 from mordor_lab.grading.discovery.filenames import STANDARD_FILENAME, has_lms_name
 from mordor_lab.grading.discovery.scanner import (
+    is_ignored,
     is_submission,
     list_children,
     scan_paths,
@@ -29,7 +30,7 @@ def infer_students(paths: list[Path]) -> dict[Path, str]:
     class_directory = filenames.find_common_parent(paths)
     contents = []
     for path in paths:
-        if filenames.is_ignored(path):
+        if is_ignored(path):
             continue
         if filenames.make_absolute(path).parent == class_directory:
             contents += expand_layout_directories([path])

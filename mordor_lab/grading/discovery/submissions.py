@@ -13,6 +13,7 @@ from mordor_lab.grading.discovery.filenames import is_archive, is_notebook
 from mordor_lab.grading.discovery.scanner import (
     DirectoryScan,
     is_gradescope_candidate,
+    is_ignored,
     is_submission,
     scan_paths,
 )
@@ -76,7 +77,7 @@ def discover_class(*paths: Path) -> DiscoveredClass:
 
     roots = list(paths)
     if len(paths) > 1:  # class/* also matches __MACOSX
-        roots = [path for path in paths if not filenames.is_ignored(path)]
+        roots = [path for path in paths if not is_ignored(path)]
     student_by_path = infer_students(list(paths))
     # A scan follows a directory symlink only as a root, and a student path may be one.
     scan = scan_paths([*roots, *student_by_path])
@@ -180,7 +181,7 @@ def find_ungraded_files(files: list[Path], submissions: list[Path]) -> list[Path
     notebook or an archive. A file is superseded by a submission in the same directory
     that has the same stem or the same LMS student.
     """
-    ungradable = [file for file in files if is_notebook(file) or is_archive(file)]
+    ungradable = [file for file in files if filenames.is_ungradable(file)]
     work_directories: set[Path] = set()
     for file in submissions + ungradable:
         work_directories.update(file.parents)

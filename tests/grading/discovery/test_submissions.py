@@ -85,7 +85,7 @@ def test_submission_names_are_recognized(name):
         ["test_mordor.py", "mordor_test.py"],
         ["mordor.pdf", "mordor.py.txt", "solution.py", "mordor.py/"],
         [".venv/lib/mordor.py", ".ipynb_checkpoints/mordor-checkpoint.py"],
-        ["env/pyvenv.cfg", "env/src/mordor.py"],
+        ["py311/pyvenv.cfg", "py311/bin/mordor.py", "py311/share/demo.ipynb"],
         ["conda/conda-meta/", "conda/lib/site-packages/mordor.py"],
         ["__MACOSX/mordor.py", "._mordor.py"],
     ],
@@ -143,10 +143,24 @@ def test_subdirectories_of_single_student_are_not_students():
     assert find_problems("mordor.py", "plots/a.png") == {"mordor.py": ""}
 
 
-def test_student_directory_may_be_a_virtual_environment():
-    ann = "ann/src/mordor.py ann/pyvenv.cfg ann/bin/ ann/lib/site-packages/mordor.py"
-    rows = find_problems(*ann.split(), "bob/pyvenv.cfg", "venv/pyvenv.cfg")
-    assert rows == {"ann/src/mordor.py": "", "bob": NO_SUBMISSION_MESSAGE}
+@pytest.mark.parametrize("name", ["ann", "benvenuti", "venv"])
+@pytest.mark.parametrize("work", ["mordor.py", "src/mordor.py", "hw3/mordor.py"])
+def test_student_directory_may_be_a_virtual_environment(name, work):
+    files = [work, "pyvenv.cfg", "Scripts/mordor.py", "lib/site-packages/mordor.py"]
+    paths = [f"{name}/{file}" for file in files]
+    rows = find_problems(*paths, "bob/pyvenv.cfg", "bob/hw.zip", "cat/lib/mordor.py")
+    assert rows == {
+        f"{name}/{work}": "",
+        "bob/hw.zip": ARCHIVE_MESSAGE,
+        "cat/lib/mordor.py": "",
+    }
+
+
+@pytest.mark.parametrize("name", ["venv", "py311"])
+def test_virtual_environment_with_no_work_is_not_a_student(name):
+    venv = [f"{name}/pyvenv.cfg", f"{name}/bin/mordor.py", f"{name}/etc/"]
+    rows = find_problems(*venv, "ann/mordor.py", "bob/")
+    assert rows == {"ann/mordor.py": "", "bob": NO_SUBMISSION_MESSAGE}
 
 
 def test_empty_directory_gets_a_row():
