@@ -12,7 +12,11 @@ from mordor_lab.grading.checks.exploration import check_exploration
 from mordor_lab.grading.checks.heatmap import check_heatmap
 from mordor_lab.grading.checks.training import record_training_runs
 from mordor_lab.grading.errors import CheckFailure, format_internal_error
-from mordor_lab.grading.execution.client import SubmissionClient, open_submission
+from mordor_lab.grading.execution.client import (
+    SubmissionClient,
+    open_submission,
+    validate_temporary_directory,
+)
 from mordor_lab.grading.execution.protocol import compute_time_limits
 from mordor_lab.grading.reference_env import (
     DEFAULT_SLIP_PROB,
@@ -64,7 +68,7 @@ def check(
     Raises:
         ValueError: If `path` is not a file, `timeout` or `slip` is out of range, or
             the map in mordor_env.py is unsuitable for grading.
-        OSError: If the worker process cannot start.
+        OSError: If the worker process cannot start, or the temporary directory is full.
     """
     if not Path(path).is_file():
         raise InvalidInputError(f"path must be a file, and {path} is not one")
@@ -102,6 +106,9 @@ class Grader:
                 check_results = fail_all_checks(str(failure))
             except Exception as error:
                 check_results = fail_all_checks(format_internal_error(error))
+        # By now the submission's own files are deleted, so it did not fill the disk.
+        if any(result["output"] for result in check_results):
+            validate_temporary_directory()
         return Grade(check_results, client.notes)
 
 

@@ -1,11 +1,12 @@
 """Call a submission's functions from the grader process, by requests to a worker."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryFile, gettempdir, mkdtemp
 from threading import Event
 
 import numpy as np
@@ -24,6 +25,7 @@ from mordor_lab.grading.execution.protocol import (
 )
 from mordor_lab.grading.reference_env import MordorEnv
 
+MIN_FREE_BYTES = 2 * 2**20  # far more than a submission and its heatmap need
 WORKER_EXITED_REPLY = WorkerReply(
     error="the program exited, or was killed for exceeding the time limit",
     worker_exited=True,
@@ -163,3 +165,15 @@ def open_submission(
         client.stop_worker()
         # Windows may still lock the directory. TemporaryDirectory would then raise.
         shutil.rmtree(working_directory, ignore_errors=True)
+
+
+def validate_temporary_directory() -> None:
+    """Raise OSError if it is full. A write also detects a quota, unlike disk_usage."""
+    try:
+        with TemporaryFile() as file:
+            file.write(os.urandom(MIN_FREE_BYTES))  # which cannot be compressed
+    except OSError as error:
+        raise OSError(
+            f"the grader cannot write to its temporary directory, {gettempdir()}: "
+            f"{error.strerror}; free some space, or set TMPDIR"
+        ) from error

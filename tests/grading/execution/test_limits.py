@@ -19,6 +19,7 @@ from support.submissions import (
 )
 
 import mordor
+import mordor_lab
 from mordor_lab.__main__ import main
 from mordor_lab.commands import check
 from mordor_lab.grading.checks.training_run import record_training_run
@@ -260,3 +261,20 @@ def test_ctrl_c_leaves_no_process_or_directory(
 def test_no_process_outlives_a_killed_grader(blocked_command, child_pid_file):
     blocked_command.kill()
     assert wait_until(lambda: has_exited(child_pid_file))
+
+
+@linux_only
+@pytest.mark.parametrize(
+    "save", [submissions.SAVEFIG, f"try: {submissions.SAVEFIG}\n    except OSError: 0"]
+)
+def test_full_temporary_directory_gives_no_score(tmp_path, save):
+    edits = {submissions.SAVEFIG: save}
+    completed = run_check_command(tmp_path, edits, shell_code="ulimit -f 8")
+    assert (completed.returncode, completed.stdout) == (2, "")
+    assert "cannot write to its temporary directory" in completed.stderr
+
+
+def test_write_error_of_the_submission_alone_is_scored(tmp_path):
+    edits = {submissions.SAVEFIG: "raise OSError(28, 'No space left on device')"}
+    results = mordor_lab.check(write_submission(tmp_path, edits))
+    assert list(get_failures(results)) == ["heatmap"]
