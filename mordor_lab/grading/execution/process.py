@@ -21,13 +21,18 @@ from mordor_lab.grading.reference_env import PROJECT_ROOT, MordorEnv
 WORKER_ENVIRONMENT = {
     "MATPLOTLIBRC": os.devnull,
     "MPLBACKEND": "agg",
-    "OPENBLAS_NUM_THREADS": "1",
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONHASHSEED": "0",
     "PYTHONIOENCODING": "utf-8:replace",
     "PYTHONOPTIMIZE": "",
     "PYTHONUTF8": "1",
     "PYTHONWARNINGS": "",
+    # The stack of each native thread would count toward the memory limit.
+    "MKL_NUM_THREADS": "1",
+    "NUMEXPR_MAX_THREADS": "1",
+    "NUMEXPR_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
 }
 
 # Imports the project from PROJECT_ROOT, whatever other copy is on sys.path. The root

@@ -278,3 +278,10 @@ def test_write_error_of_the_submission_alone_is_scored(tmp_path):
     edits = {submissions.SAVEFIG: "raise OSError(28, 'No space left on device')"}
     results = mordor_lab.check(write_submission(tmp_path, edits))
     assert list(get_failures(results)) == ["heatmap"]
+
+
+@pytest.mark.parametrize("name", ["NUMEXPR_MAX", "NUMEXPR_NUM", "OMP_NUM", "MKL_NUM"])
+def test_native_libraries_get_one_thread(tmp_path, monkeypatch, name):
+    monkeypatch.setenv(f"{name}_THREADS", "64")
+    statement = f"    exit(__import__('os').environ['{name}_THREADS'])\n"
+    assert get_training_error(tmp_path, statement).endswith("SystemExit: 1")
