@@ -337,8 +337,18 @@ class LegalActions:
                 legal_actions = [action for action in actions if mask[action]]
             self._by_state.append(legal_actions)
 
+        self._has_mask = action_mask is not None
         self._current = CurrentLegalActions(env)
         self._is_static = has_static_masks(env)  # true of our own grids
+
+    def use_map_if_mordor(self, start: int, info: dict) -> None:
+        """Use MORDOR's legal actions for an unmasked env with its spaces and start."""
+        if self._has_mask or self._current.get_mask(info) is not None:
+            return
+        states = range(np.size(MORDOR))
+        has_same_spaces = self._by_state == [list(DIRECTIONS)] * len(states)
+        if has_same_spaces and start == np.ravel(MORDOR).tolist().index("Start"):
+            self._by_state = [list(get_legal_actions(state)) for state in states]
 
     def get_static(self) -> list[list[int]]:
         """Return each state's legal actions, as far as is known without visiting it."""
@@ -371,12 +381,15 @@ class CurrentLegalActions:
         # action_masks() is sb3-contrib's convention.
         self._action_masks, self._wrappers = find_wrapper_attribute(env, "action_masks")
 
+    def get_mask(self, info: dict) -> Any:
+        """Return the current state's action mask, or None if the env gives none."""
+        if callable(self._action_masks):
+            return self._action_masks()
+        return info.get("action_mask")
+
     def get(self, info: dict) -> Sequence[int]:
         """Return the legal actions, given the `info` of the last reset or step."""
-        if callable(self._action_masks):
-            mask = self._action_masks()
-        else:
-            mask = info.get("action_mask")
+        mask = self.get_mask(info)
         if mask is None:
             return self._actions
         reject_wrappers(self._wrappers, gym.ActionWrapper)

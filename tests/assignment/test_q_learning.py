@@ -408,3 +408,50 @@ def test_default_run_matches_reference_types_and_values():
     )
     assert (np.abs(values[-1] - MEAN) <= 4 * np.array(SD)).all()
     assert compute_reference_goal_probability(policy) == pytest.approx(0.892, abs=0.005)
+
+
+class HarnessMordor(gym.Env):
+    """Mordor as written from the assignment's text, which mentions no action mask."""
+
+    observation_space = gym.spaces.Discrete(16)
+    action_space = gym.spaces.Discrete(4)
+
+    def __init__(self, start=12, **info):
+        self.start, self.info = start, info
+
+    def reset(self, *, seed=None, options=None):
+        self.cell = self.start
+        return self.cell, self.info
+
+    def step(self, action):
+        self.cell = get_mordor_actions(self.cell).get(action, self.cell)
+        reward = {2: 2000, 13: 2}.get(self.cell, 0)
+        return self.cell, reward, self.cell in (2, 13), False, self.info
+
+
+@pytest.mark.parametrize("num_episodes", [0, 1, 300])
+def test_global_mordor_with_no_mask_gets_the_maps_actions(monkeypatch, num_episodes):
+    env = StepRecorder(HarnessMordor(np.int64(12)))
+    monkeypatch.setattr(mordor, "env", env)
+    Q, policy, _ = q_learning(num_episodes, [], seed=0)
+    assert len(env.episodes) == max(num_episodes, 1)  # no extra reset
+    assert all(action in LEGAL[state] for state, action, *_ in env.steps)
+    assert np.flatnonzero(policy == -1).tolist() == [2, 13]
+    assert np.array_equal(Q, replay_updates(env.steps, LEGAL, 4, 0.9)[0])
+
+
+@pytest.mark.parametrize(
+    ("env", "is_global"),
+    [
+        (HarnessMordor(), False),
+        (HarnessMordor(start=0), True),
+        (HarnessMordor(action_mask=[1, 1, 1, 1]), True),
+    ],
+    ids=["passed as env", "another start", "its own mask"],
+)
+def test_other_envs_do_not_get_the_maps_actions(monkeypatch, env, is_global):
+    recorder = StepRecorder(env)
+    monkeypatch.setattr(mordor, "env", recorder)
+    _, policy, _ = q_learning(50, [], env=None if is_global else recorder, seed=0)
+    assert any(action not in LEGAL[state] for state, action, *_ in recorder.steps)
+    assert -1 not in policy
