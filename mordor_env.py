@@ -102,7 +102,7 @@ class TabularEnv(gym.Env[Any, Any]):
         self.layout = layout
         self.P = P
         self.masks = masks
-        self.render_mode = validate_render_mode(self, render_mode)
+        self.render_mode = render_mode
         self.observation_space = gym.spaces.Discrete(len(masks))
         self.action_space = gym.spaces.Discrete(len(masks[0]))
         self.cells = [cell for row in layout for cell in row]  # by state
@@ -181,6 +181,7 @@ class TabularEnv(gym.Env[Any, Any]):
         """Return the map as text with the agent's cell in brackets, in "ansi" mode."""
         if self.render_mode is None:
             return None
+        validate_render_mode(self)
         labels = {state: f" {cell}" for state, cell in enumerate(self.cells)}
         if self.state is not None:
             labels[self.state] = f"[{self.cells[self.state]}]"
@@ -286,12 +287,13 @@ def validate_integer(
     return int(value)
 
 
-def validate_render_mode(env: gym.Env, render_mode: str | None) -> str | None:
-    """Return `render_mode`, or raise if `env.metadata` does not list it."""
-    modes = [None, *env.metadata.get("render_modes", [])]
-    if render_mode not in modes:
-        raise InvalidInputError(f"render_mode must be in {modes}, not {render_mode!r}")
-    return render_mode
+def validate_render_mode(env: gym.Env) -> None:
+    """Check the mode in render(): libraries construct envs with modes that we lack."""
+    modes = env.metadata.get("render_modes", [])
+    if env.render_mode not in modes:
+        raise InvalidInputError(
+            f"render() needs a render_mode in {modes}, not {env.render_mode!r}"
+        )
 
 
 Item = TypeVar("Item")

@@ -57,7 +57,7 @@ class PacmanEnv(gym.Env):
     def __init__(self, layout: str = "small", render_mode: str | None = None) -> None:
         self.maze = Maze(layout)
         self.layout = self.maze.rows
-        self.render_mode = validate_render_mode(self, render_mode)
+        self.render_mode = render_mode
         self.action_space = gym.spaces.Discrete(len(ACTIONS))
         self.observation_space = make_observation_space(self.maze)
         self.masks = {}  # open cell -> action mask
@@ -193,11 +193,13 @@ class PacmanEnv(gym.Env):
 
         Raises:
             gymnasium.error.ResetNeeded: If `reset` has not been called.
+            InvalidInputError: If `render_mode` is neither "ansi" nor None.
         """
         if not self.has_started:
             raise gym.error.ResetNeeded("call reset() before render()")
         if self.render_mode is None:
             return None
+        validate_render_mode(self)
 
         symbols = [WALL] * self.maze.size
         for cell in self.maze.successors:

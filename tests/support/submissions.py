@@ -141,6 +141,9 @@ CORRECT_LEARNERS = {
         **USE_MORDOR_ENV,
         EPISODE_RESET: "env.reset(seed=random.randrange(100))[0]",
     },
+    "a render mode that we lack": {
+        "env = gym": USE_MORDOR_ENV["env = gym"].replace("()", "(render_mode='human')")
+    },
     "replaces stderr": {FIRST_IMPORT: "import io, sys; sys.stderr = io.StringIO()"},
     "saves to a nonexistent absolute path": {
         MAIN_GUARD: "if True:",
