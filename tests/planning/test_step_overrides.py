@@ -1,3 +1,5 @@
+from abc import abstractmethod
+
 import gymnasium as gym
 import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv
@@ -21,8 +23,10 @@ class PenaltyMixin:
 
 
 class PenaltyLake(PenaltyMixin, FrozenLakeEnv):
-    def count_states(self):  # reading P does not define it
-        return len(self.P)
+    def __init__(self, desc):
+        super().__init__(desc=desc)
+        P = self.P  # the name of a variable must not matter
+        self.state_count = len(P)
 
 
 def add_penalty(P):
@@ -37,7 +41,7 @@ def add_penalty(P):
 @pytest.mark.parametrize("wrap", [lambda env: env, gym.wrappers.OrderEnforcing])
 def test_overridden_step_is_rejected_with_class_name(wrap):
     env = wrap(PenaltyLake(desc=LAKE))
-    message = "PenaltyLake overrides the step of FrozenLakeEnv.* env.unwrapped.P"
+    message = "PenaltyLake overrides step.* env.unwrapped.P.* drops any action mask"
     with pytest.raises(ValueError, match=message):
         value_iteration(env)
     with pytest.raises(ValueError, match=message):
@@ -47,7 +51,7 @@ def test_overridden_step_is_rejected_with_class_name(wrap):
 @pytest.mark.parametrize("base", [MordorEnv, GridWorld])
 def test_overridden_step_is_rejected_on_our_envs(base):
     env = type("Custom", (PenaltyMixin, base), {})()
-    with pytest.raises(ValueError, match="Custom overrides the step"):
+    with pytest.raises(ValueError, match="Custom overrides step"):
         value_iteration(env)
 
 
@@ -67,28 +71,33 @@ def test_subclass_that_edits_P_and_keeps_step_is_accepted():
     assert value_iteration(EditedLake()).V[START] == pytest.approx(VALUE_WITH_PENALTY)
 
 
-def test_subclass_with_own_P_and_step_is_accepted():
+def test_subclass_with_own_P_and_step_must_pass_P():
     class ConsistentLake(PenaltyLake):
         def __init__(self):
             super().__init__(desc=LAKE)
             self.P = add_penalty(self.P)
 
-    V = value_iteration(ConsistentLake()).V
+    with pytest.raises(ValueError, match="ConsistentLake overrides step"):
+        value_iteration(ConsistentLake())
+    V = value_iteration(ConsistentLake().unwrapped.P).V
     assert V[START] == pytest.approx(VALUE_WITH_PENALTY)
 
 
-def test_subclass_that_passes_own_P_to_base_is_accepted():
+def test_subclass_that_passes_own_P_to_base_is_rejected():
     class OneState(PenaltyMixin, TabularEnv):
         def __init__(self):
             P = {0: {0: make_deterministic(0, reward=3, done=True)}}
             super().__init__([["Start"]], P, [[1]], None)
 
-    assert value_iteration(OneState()).V.tolist() == [3]
+    with pytest.raises(ValueError, match="OneState overrides step"):
+        value_iteration(OneState())
 
 
-def test_implementing_abstract_step_is_accepted():
+@pytest.mark.parametrize("abstract_step", [gym.Env.step, abstractmethod(lambda: None)])
+def test_implementing_abstract_step_is_accepted(abstract_step):
     class AbstractEnv(gym.Env):
         P = [[make_deterministic(0, reward=3, done=True)]]
+        step = abstract_step
 
     class ConcreteEnv(AbstractEnv):
         def step(self, action):
