@@ -15,6 +15,7 @@ import numpy as np
 END = -1
 ILLEGAL = -np.inf  # the reward of an illegal action, so that no maximum selects it
 PROBABILITY_TOLERANCE = 1e-6  # how far a sum of probabilities may be from 1
+CANCELLATION_RTOL = 1e-14  # relative to the terms of a sum
 
 
 @dataclass(eq=False)
@@ -92,3 +93,13 @@ class GridModel(Model):
             self.successors[np.newaxis, :, :], self.probabilities[:, :, np.newaxis]
         )
         return Model(successors, probabilities, self.rewards)
+
+
+def sum_reward_terms(terms: np.ndarray, axis: int) -> np.ndarray:
+    """Sum probability × reward. Terms that cancel give exactly 0.
+
+    At γ = 1, a fair bet's rounding error would otherwise accumulate without bound.
+    """
+    total = terms.sum(axis)
+    is_rounding_error = abs(total) < CANCELLATION_RTOL * abs(terms).sum(axis)
+    return np.where(is_rounding_error, 0.0, total)

@@ -13,7 +13,13 @@ from mordor_env import (
     find_action_mask,
     find_wrapper_attribute,
 )
-from mordor_lab.planning.model import END, ILLEGAL, PROBABILITY_TOLERANCE, Model
+from mordor_lab.planning.model import (
+    END,
+    ILLEGAL,
+    PROBABILITY_TOLERANCE,
+    Model,
+    sum_reward_terms,
+)
 from mordor_lab.planning.step_overrides import validate_subclass, validate_wrappers
 
 Table = Mapping | Sequence  # P[state][action]
@@ -88,7 +94,7 @@ def parse_table(P: Table | np.ndarray) -> Model:
 
     legal = np.any(probabilities, axis=1)  # an action that P omits is illegal
     validate_probabilities(probabilities, legal)
-    expected_rewards = (probabilities * rewards).sum(axis=1)
+    expected_rewards = sum_reward_terms(probabilities * rewards, axis=1)
     return Model(successors, probabilities, np.where(legal, expected_rewards, ILLEGAL))
 
 

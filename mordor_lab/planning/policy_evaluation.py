@@ -17,6 +17,7 @@ from mordor_lab.planning.model import (
     PROBABILITY_TOLERANCE,
     GridModel,
     Model,
+    sum_reward_terms,
 )
 from mordor_lab.planning.undiscounted import UnboundedValuesError, sweep_until_converged
 
@@ -83,7 +84,7 @@ def build_policy_model(model: Model, action_probabilities: np.ndarray) -> Model:
         probabilities = probabilities.sum(axis=0)
 
     legal_rewards = np.where(model.legal, model.rewards, 0)
-    rewards = (action_probabilities * legal_rewards).sum(axis=0)
+    rewards = sum_reward_terms(action_probabilities * legal_rewards, axis=0)
     rewards[~model.is_nonterminal] = ILLEGAL
 
     # The transitions of all the actions become the transitions of the single action.

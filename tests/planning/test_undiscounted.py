@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
+from hypothesis import strategies as st
 from support.planning_envs import generate_grids, make_two_state_cycle
 
 from mordor_env import DOWN, LEFT
@@ -65,3 +66,29 @@ def test_exceeding_max_sweeps_at_gamma_one_raises(monkeypatch):
     monkeypatch.setattr(undiscounted, "MAX_SWEEPS", 100)
     with pytest.raises(ValueError, match="did not converge in"):
         value_iteration([[[(0.999, 0, 1, False), (0.001, 0, 0, True)]]], 1)
+
+
+@given(st.integers(1, 99), st.integers(1, 99), st.sampled_from([1e-9, 1, 1e9]))
+@example(2, 3, 1)
+def test_fair_bet_has_value_zero(gain, loss, scale):
+    odds = [loss / (gain + loss), gain / (gain + loss)]
+    rewards = [gain * scale, -loss * scale]
+    P = [[[(odds[i], 0, rewards[i], False) for i in range(2)]]]
+    assert evaluate_policy(P, [0], gamma=1).tolist() == [0]
+    assert value_iteration(P, gamma=1).V.tolist() == [0]
+    choice = [[[(1, 0, reward, False)] for reward in rewards]]
+    assert evaluate_policy(choice, [odds], gamma=1).tolist() == [0]
+
+
+def test_fair_bet_on_a_random_walk_converges():
+    # The stationary distribution is (0.6, 0.4), so the mean reward is 0.
+    P = [[[(0.6, 0, reward, False), (0.4, 1, reward, False)]] for reward in (2, -3)]
+    assert evaluate_policy(P, [0, 0], gamma=1) == pytest.approx([2, -3])
+
+
+@pytest.mark.parametrize("rewards", [(-1e-12, -1e-12), (1, -1 - 2e-12)])
+def test_tiny_real_reward_diverges(rewards):
+    P = [[[(0.5, 0, reward, False) for reward in rewards]]]
+    assert evaluate_policy(P, [0], gamma=1).tolist() == [-np.inf]
+    with pytest.raises(ValueError, match="diverges to -inf"):
+        value_iteration(P, gamma=1)
