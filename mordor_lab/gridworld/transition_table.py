@@ -1,6 +1,7 @@
 """A grid's transition table, `P[state][action]`, built lazily from its model."""
 
 from collections.abc import Iterator, Mapping
+from numbers import Integral
 from types import MappingProxyType
 
 from mordor_env import Transition
@@ -21,7 +22,10 @@ class LazyTransitionTable(Mapping[int, TransitionRow]):
 
     def __getitem__(self, state: int) -> TransitionRow:
         if state not in self._rows:
-            self._rows[state] = self._build_row(state)
+            # `state in range(...)` would scan the range for a numpy integer.
+            if not (isinstance(state, Integral) and 0 <= int(state) < len(self)):
+                raise KeyError(state)
+            self._rows[state] = self._build_row(int(state))
         return self._rows[state]
 
     def __iter__(self) -> Iterator[int]:
@@ -36,8 +40,6 @@ class LazyTransitionTable(Mapping[int, TransitionRow]):
 
     def _build_row(self, state: int) -> TransitionRow:
         """Return a read-only mapping from each action to its transitions."""
-        if state not in range(len(self)):
-            raise KeyError(state)
         actions = range(len(self.model.probabilities))
         row = {action: self._build_transitions(state, action) for action in actions}
         return MappingProxyType(row)

@@ -1,6 +1,7 @@
 import pickle
 import tracemalloc
 
+import numpy as np
 import pytest
 
 from mordor_env import RIGHT, UP
@@ -30,7 +31,23 @@ def test_table_keys_are_exactly_the_states():
     P = GridWorld("S . 1").P
     assert list(P) == [0, 1, 2]
     assert -1 not in P
-    assert 3 not in P
+    assert all(key not in P for key in (3, np.int64(3), 0.5, "0", None))
+
+
+def test_numpy_index_is_not_compared_with_every_state():
+    comparisons = []
+
+    class CountingIndex(np.int64):
+        __hash__ = np.int64.__hash__
+
+        def __eq__(self, other):
+            comparisons.append(other)
+            return int(self) == other
+
+    P = GridWorld("S" + " ." * 98 + " 1").P
+    [(_, next_state, _, _)] = P[CountingIndex(99)][4]
+    assert len(comparisons) < 5
+    assert type(next_state) is int and next_state == 99
 
 
 def test_table_is_read_only_at_every_level():
