@@ -12,17 +12,18 @@ SYMBOLS = {"": OPEN, ".": OPEN, "_": OPEN, "#": WALL, "S": START, "s": START}
 
 # Matches 10, -2.5, 2,5, .5 and 25e-1.
 NUMBER_PATTERN = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-# Matches 1,000, which is a thousand in some locales and one in others.
-THOUSANDS_PATTERN = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# Matches 1,000 and 1.000. Each is a thousand in some locales, and one in others.
+THOUSANDS_PATTERN = re.compile(r"[+-]?[1-9]\d{0,2}[,.]\d{3}")
 MAX_QUOTED_LENGTH = 30  # characters of a token to show in an error message
+SPACING_HINT = "In plain text, a space separates cells, and an open cell is ."
 
 
-def normalize_exit_token(token: str, location: str) -> str:
+def normalize_exit_token(token: str, location: str, has_decimal_comma: bool) -> str:
     """Return the signed exit reward, such as "+2.5". Errors begin with `location`."""
-    if THOUSANDS_PATTERN.fullmatch(token):
+    if has_decimal_comma and THOUSANDS_PATTERN.fullmatch(token):
         raise InvalidInputError(
-            f"{location}: {token!r} has either a decimal comma or a thousands "
-            "separator; write it without the comma"
+            f"{location}: {token!r} may have a thousands separator, in a layout with "
+            "a decimal comma; write a thousand as 1000, and every decimal as in 2.5"
         )
     if NUMBER_PATTERN.fullmatch(token):
         reward = float(token.replace(",", "."))
@@ -30,7 +31,7 @@ def normalize_exit_token(token: str, location: str) -> str:
             return f"{reward:+}".removesuffix(".0")
     raise InvalidInputError(
         f"{location}: unknown cell {token[:MAX_QUOTED_LENGTH]!r}; "
-        "use . _ # S or a finite number"
+        f"use . _ # S or a finite number. {SPACING_HINT}"
     )
 
 

@@ -7,7 +7,12 @@ token to a canonical cell, such as "Start" or "+2.5".
 import re
 
 from mordor_env import InvalidInputError
-from mordor_lab.gridworld.cells import START, SYMBOLS, normalize_exit_token
+from mordor_lab.gridworld.cells import (
+    SPACING_HINT,
+    START,
+    SYMBOLS,
+    normalize_exit_token,
+)
 from mordor_lab.gridworld.tokenizer import tokenize_layout
 
 MAX_CELLS = 250_000
@@ -56,33 +61,27 @@ def parse_layout(text: str) -> list[list[str]]:
         raise InvalidInputError(f"the layout has over {MAX_CELLS:,} cells")
 
     cell_by_token = dict(SYMBOLS)  # a cache, so each distinct token is parsed once
+    tokens = set().union(*rows)
+    has_decimal_comma = any("," in token for token in tokens)
     layout = []
     for row_number, row in enumerate(rows, start=1):
-        cell_by_token.update(normalize_new_tokens(row, row_number, cell_by_token))
+        new_tokens = set(row) - cell_by_token.keys()
+        for token in sorted(new_tokens, key=row.index):  # to report the first error
+            location = f"row {row_number}, column {row.index(token) + 1}"
+            cell = normalize_exit_token(token, location, has_decimal_comma)
+            cell_by_token[token] = cell
         if len(row) != len(rows[0]):
             raise InvalidInputError(
-                f"row {row_number} has {len(row)} cells, but row 1 has {len(rows[0])}"
+                f"row {row_number} has {len(row)} cells, but row 1 has {len(rows[0])}. "
+                + SPACING_HINT
             )
         layout.append([cell_by_token[token] for token in row])
 
     validate_single_start(layout)
-    tokens = set().union(*rows)
     reject_ambiguous_zeros(tokens, cell_by_token)
     if "" in tokens and tokens & OPEN_SYMBOLS:
         reject_empty_rows_and_columns(rows)
     return layout
-
-
-def normalize_new_tokens(
-    row: list[str], row_number: int, cell_by_token: dict[str, str]
-) -> dict[str, str]:
-    """Return the canonical cell of each token in `row` that `cell_by_token` lacks."""
-    new_tokens = set(row) - cell_by_token.keys()
-    new_cells = {}
-    for token in sorted(new_tokens, key=row.index):  # so the first error is reported
-        location = f"row {row_number}, column {row.index(token) + 1}"
-        new_cells[token] = normalize_exit_token(token, location)
-    return new_cells
 
 
 def validate_single_start(layout: list[list[str]]) -> None:
