@@ -26,4 +26,4 @@ def test_unsupported_render_mode_fails_only_in_render(env_id, render_mode):
     env.reset(seed=0)
     assert env.step(0)[1] <= 2
     with pytest.raises(ValueError, match=f"'ansi'.*, not '{render_mode}'"):
-        env.render()
+        env.unwrapped.render()
