@@ -22,8 +22,8 @@ def normalize_exit_token(token: str, location: str, has_decimal_comma: bool) -> 
     """Return the signed exit reward, such as "+2.5". Errors begin with `location`."""
     if has_decimal_comma and THOUSANDS_PATTERN.fullmatch(token):
         raise InvalidInputError(
-            f"{location}: {token!r} may have a thousands separator, in a layout with "
-            "a decimal comma; write a thousand as 1000, and every decimal as in 2.5"
+            f"{location}: {token!r} may have a thousands separator, and the layout "
+            "may use a decimal comma; write a thousand as 1000, and decimals as in 2.5"
         )
     if NUMBER_PATTERN.fullmatch(token):
         reward = float(token.replace(",", "."))
