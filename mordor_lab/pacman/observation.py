@@ -52,7 +52,7 @@ def read_observation(observation: Observation) -> PacmanState:
     return PacmanState(pacman, ghosts, food)
 
 
-@lru_cache(maxsize=2**10)  # an observation is decoded once for each legal action
+@lru_cache(maxsize=2**10)  # the same ghost states recur
 def decode_ghosts(ghost_tuples: tuple[tuple[int, ...], ...]) -> tuple[Ghost, ...]:
     """Convert each plain tuple to a Ghost."""
     return tuple([Ghost(*fields) for fields in ghost_tuples])

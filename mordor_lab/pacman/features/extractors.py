@@ -1,8 +1,7 @@
-"""Pacman's action features: Berkeley's four, and three that look ahead.
+"""Pacman's action features: Berkeley's four, and four that look ahead.
 
-Each feature describes `cell`, the cell that the action leads to. To add a feature, put
-it in both extract_look_ahead_features and extract_capsule_features.
-extract_berkeley_features is the baseline.
+Each feature describes `cell`, the cell that the action leads to. Add a feature in
+PacmanFeatures.__call__, and leave extract_berkeley_features as the baseline.
 """
 
 from collections.abc import Sequence
@@ -22,14 +21,21 @@ from mordor_lab.pacman.features.expectimax import (
 )
 from mordor_lab.pacman.features.reachability import SURVIVAL_HORIZON, count_safe_steps
 from mordor_lab.pacman.features.threats import (
+    MAX_TARGET_TIMER,
     compute_prey_value,
     find_immediate_threats,
+    find_prey,
     find_threats,
     list_remaining_capsules,
 )
 from mordor_lab.pacman.ghosts import Ghost, get_nearest_cell, scare_ghosts
 from mordor_lab.pacman.maze import Maze
-from mordor_lab.pacman.observation import Food, Observation, read_observation
+from mordor_lab.pacman.observation import (
+    Food,
+    Observation,
+    PacmanState,
+    read_observation,
+)
 
 SCALE = 10  # every feature is divided by this, to keep learning stable
 
@@ -102,6 +108,27 @@ def extract_capsule_features(
     return vector
 
 
+def is_safe_approach(
+    maze: Maze, state: PacmanState, cell: int, vector: dict[str, float]
+) -> bool:
+    """Return whether `cell`, with features `vector`, is safe and nearer the target.
+
+    The target is a scared ghost whose timer is ending, or else the nearest food.
+    Without this feature Pacman may learn to avoid food: "pellet_distance" is tiny and
+    nearly collinear with "bias", so the sign of its weight is close to noise.
+    """
+    if vector["ghosts_close"] or vector["trapped"] or vector.get("cornered"):
+        return False
+    pacman, ghosts, food = state
+    has_capsules = bool(maze.capsules)
+    if has_capsules:
+        prey = find_prey(maze, pacman, ghosts, MAX_TARGET_TIMER)
+        if prey:
+            return compute_distances(maze, cell)[prey.cell] < prey.distance
+    current_distance = find_nearest_food_distance(maze, pacman, food, has_capsules)
+    return vector["pellet_distance"] < current_distance / maze.size / SCALE
+
+
 class PacmanFeatures:
     """The feature extractor f(observation, action) for one maze."""
 
@@ -109,16 +136,25 @@ class PacmanFeatures:
         self.maze = maze
         self.look_ahead = look_ahead
         self.layout = maze.rows  # lets the learner reject an env with another maze
+        self._last_decoded: tuple[Observation, PacmanState] | None = None
 
     def __call__(self, observation: Observation, action: int) -> dict[str, float]:
         maze = self.maze
-        pacman, ghosts, food = read_observation(observation)
+        decoded = self._last_decoded  # an observation comes once for each legal action
+        if decoded is None or decoded[0] is not observation:
+            decoded = self._last_decoded = (observation, read_observation(observation))
+        _, state = decoded
+        pacman, ghosts, food = state
         cell = maze.successors[pacman].get(action, pacman)  # a wall stops Pacman
         if not self.look_ahead:
             return extract_berkeley_features(maze, cell, ghosts, food)
         if maze.capsules:
-            return extract_capsule_features(maze, cell, ghosts, food)
-        return extract_look_ahead_features(maze, cell, ghosts, food)
+            vector = extract_capsule_features(maze, cell, ghosts, food)
+        else:
+            vector = extract_look_ahead_features(maze, cell, ghosts, food)
+        approaches = cell != pacman and is_safe_approach(maze, state, cell, vector)
+        vector["approaches_target"] = approaches / SCALE
+        return vector
 
 
 def pacman_features(env: gym.Env, *, look_ahead: bool = True) -> FeatureExtractor:
@@ -126,8 +162,9 @@ def pacman_features(env: gym.Env, *, look_ahead: bool = True) -> FeatureExtracto
 
     Args:
         env: A PacmanEnv, or a wrapper around one.
-        look_ahead: Whether to add "trapped", and in a maze with capsules "cornered" and
-            "prey". If False, the features ignore capsules and scared timers.
+        look_ahead: Whether to add "trapped" and "approaches_target", and in a maze with
+            capsules "cornered" and "prey". If False, the features ignore capsules and
+            scared timers.
 
     Returns:
         A function from an observation and an action to a new feature dictionary, valid

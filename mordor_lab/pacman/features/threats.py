@@ -1,10 +1,11 @@
 """Classify the ghosts of a maze with capsules as threats to Pacman or as prey."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from mordor_lab.pacman.features.distances import compute_distances
 from mordor_lab.pacman.features.reachability import SURVIVAL_HORIZON
-from mordor_lab.pacman.ghosts import Ghost
+from mordor_lab.pacman.ghosts import SCARED_DURATION, Ghost
 from mordor_lab.pacman.maze import Maze
 from mordor_lab.pacman.observation import Food
 
@@ -12,6 +13,16 @@ from mordor_lab.pacman.observation import Food
 MAX_THREAT_DISTANCE = 2 * SURVIVAL_HORIZON + 1
 CHASE_STEPS_PER_CELL = 1.5  # more than 1, because a scared ghost may move away
 PREY_DISCOUNT = 0.8  # per cell between Pacman and a scared ghost
+# An eaten ghost is dangerous again at once. So Pacman eats food while that is safe, and
+# targets a scared ghost only in the last steps of its timer.
+MAX_TARGET_TIMER = 24
+
+
+class Prey(NamedTuple):
+    """A scared ghost's cell, and its distance from Pacman."""
+
+    cell: int
+    distance: int
 
 
 def list_remaining_capsules(maze: Maze, food: Food) -> list[int]:
@@ -48,12 +59,21 @@ def find_immediate_threats(threats: list[Ghost]) -> tuple[Ghost, ...]:
     return tuple(immediate_threats)
 
 
+def find_prey(
+    maze: Maze, cell: int, ghosts: Sequence[Ghost], max_timer: int = SCARED_DURATION
+) -> Prey | None:
+    """Return the nearest scared ghost that Pacman has time to catch, if any."""
+    prey: Prey | None = None
+    for ghost in ghosts:
+        if 0 < ghost.timer <= max_timer:
+            distance = compute_distances(maze, cell)[ghost.cell]
+            is_nearest = prey is None or distance < prey.distance
+            if is_nearest and ghost.timer > CHASE_STEPS_PER_CELL * distance:
+                prey = Prey(ghost.cell, distance)
+    return prey
+
+
 def compute_prey_value(maze: Maze, cell: int, ghosts: Sequence[Ghost]) -> float:
     """Return PREY_DISCOUNT ** distance to the nearest ghost catchable in time, or 0."""
-    distances = compute_distances(maze, cell)
-    value = 0.0
-    for ghost in ghosts:
-        distance = distances[ghost.cell]
-        if ghost.timer > CHASE_STEPS_PER_CELL * distance:
-            value = max(value, PREY_DISCOUNT**distance)
-    return value
+    prey = find_prey(maze, cell, ghosts)
+    return PREY_DISCOUNT**prey.distance if prey else 0.0

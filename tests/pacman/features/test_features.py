@@ -111,7 +111,56 @@ def test_only_look_ahead_features_exclude_scared_ghosts(timer, expected_count):
     assert berkeley_vector["ghosts_close"] == 1
     assert look_ahead_vector["ghosts_close"] == expected_count
     assert list(berkeley_vector) == BERKELEY_KEYS
-    assert list(look_ahead_vector) == [*BERKELEY_KEYS, "trapped", "cornered", "prey"]
+    look_ahead_keys = ["trapped", "cornered", "prey", "approaches_target"]
+    assert list(look_ahead_vector) == BERKELEY_KEYS + look_ahead_keys
+
+
+def list_approaching_actions(env, observation=None):
+    vectors = [
+        extract_unscaled_features(env, action, observation) for action in range(5)
+    ]
+    return [action for action in range(5) if vectors[action]["approaches_target"] == 1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([".  P ."], [RIGHT]),
+        ([". P ."], [LEFT, RIGHT]),
+        (["P ", " ."], [DOWN, RIGHT]),
+        (["P%.", "   "], [DOWN]),  # by maze distance
+        ([".  P o"], [RIGHT]),  # a capsule is food
+        (["     P.G"], []),  # a ghost is close
+        ([".P G"], []),  # trapped
+        ([". P    G%o"], []),  # cornered
+    ],
+)
+def test_approaches_target_needs_a_safe_step_toward_food(rows, expected):
+    assert list_approaching_actions(make_walled_env(*rows)) == expected
+
+
+@pytest.mark.parametrize(("timer", "expected"), [(25, LEFT), (24, RIGHT), (13, LEFT)])
+def test_target_is_a_catchable_ghost_whose_timer_is_ending(timer, expected):
+    env = make_walled_env("o. P        G")  # Pacman is in cell 19, the ghost 9 away
+    observation = (19, (28, STOP, timer, 0), (1, 0))
+    assert list_approaching_actions(env, observation) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("rows", "seed"),
+    [
+        ([" .    ", "  .   ", "P     "], 5028),
+        ([". .  ", " P . ", "   . "], 5079),
+        (["    P", "  .  ", " .   ", "     "], 5176),
+        ([" " * 8] * 5 + ["G    P  ", "    .   "], 5258),
+    ],
+)
+def test_pacman_learns_to_eat_where_pellet_distance_alone_fails(rows, seed):
+    env = make_walled_env(*rows)
+    features = pacman_features(env)
+    weights = approximate_q_learning(env, features, 50, seed=seed, max_steps=1000)
+    results = play(env, features, weights, 10, seed=0, max_steps=100)
+    assert all(result.info["won"] for result in results)
 
 
 def count_safe_steps_with_sets(maze, cell, ghosts, capsules):
