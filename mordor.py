@@ -363,22 +363,9 @@ def draw_heatmap(
     cmap: str = "viridis",
     color_limits: tuple[float, float] | None = None,
 ) -> AxesImage:
-    """Draw state values on `axes`, with labels if the cells are large enough.
+    """Draw V by state on `axes`, and return the image for a colorbar.
 
-    Args:
-        axes: The axes to draw on.
-        V: The value of each state.
-        layout: The name of each cell, by [row, column].
-        policy: As in plot_heatmaps.
-        arrows: As in plot_heatmaps.
-        cmap: The name of a matplotlib colormap.
-        color_limits: The values at the ends of `cmap`. The default is V's range.
-
-    Returns:
-        The image, to pass to a colorbar.
-
-    Raises:
-        ValueError: If `V` or `policy` does not fit `layout` and `arrows`.
+    `layout` is by [row, column], and `color_limits` defaults to the range of V.
     """
     cells = np.array(layout, dtype=str)
     values = reshape_to_grid("V_opt", V, cells)

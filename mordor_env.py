@@ -81,13 +81,9 @@ def list_transitions(
 
 
 class TabularEnv(gym.Env[Any, Any]):
-    """A grid env that samples each step from its transition model.
+    """A grid env that samples each step from its transition model, `P[state][action]`.
 
-    Args:
-        layout: The name of each cell, by row and column. One must be "Start".
-        P: The transition model. `P[state][action]` is a sequence of Transition.
-        masks: For each state, a 1 for each legal action and a 0 for the others.
-        render_mode: "ansi" or None.
+    `layout` has the cell names by row and column, and `masks` an action mask by state.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 4}
@@ -315,14 +311,7 @@ def sample_uniform(items: Sequence[Item], random: Callable[[], float]) -> Item:
 
 
 class LegalActions:
-    """The legal actions in each state of an env, from all of its action masks.
-
-    Args:
-        env: An env with Discrete states and actions, both numbered from 0.
-
-    Raises:
-        ValueError: If `env` has other spaces, or a wrapper invalidates its mask.
-    """
+    """The legal actions in each state of an env, from all of its action masks."""
 
     def __init__(self, env: gym.Env) -> None:
         states = get_discrete_range(env.observation_space)
@@ -369,14 +358,7 @@ class LegalActions:
 
 
 class CurrentLegalActions:
-    """The legal actions in an env's current state, for any observation space.
-
-    Args:
-        env: An env with Discrete actions.
-
-    Raises:
-        ValueError: If the action space is not Discrete.
-    """
+    """The legal actions in an env's current state, for any observation space."""
 
     def __init__(self, env: gym.Env) -> None:
         self._actions = get_discrete_range(env.action_space)

@@ -37,31 +37,18 @@ class BridgeHyperparameters(NamedTuple):
 
 
 class CrossingRates(NamedTuple):
-    """The success rate of each pair of hyperparameters.
-
-    Attributes:
-        episode_count: The number of training episodes per run.
-        run_count: The number of runs per pair.
-        fractions: The fraction of runs whose policy crosses, by [epsilon, alpha].
-    """
+    """The success rate of each pair of hyperparameters."""
 
     episode_count: int
-    run_count: int
-    fractions: np.ndarray
+    run_count: int  # per pair
+    fractions: np.ndarray  # of the runs whose policy crosses, by [epsilon, alpha]
 
 
 class CrossingTimes(NamedTuple):
-    """The number of episodes that runs need before their policy crosses.
-
-    Attributes:
-        hyperparameters: The epsilon and alpha of every run.
-        episode_counts: The count for each run, or inf if the run never crossed.
-        median: The count that suffices for half of the runs.
-        percentile_99: The count that suffices for 99% of the runs.
-    """
+    """The number of episodes that runs need before their policy crosses."""
 
     hyperparameters: BridgeHyperparameters
-    episode_counts: list[float]
+    episode_counts: list[float]  # by run; inf if it never crossed
     median: float
     percentile_99: float
 
@@ -69,16 +56,7 @@ class CrossingTimes(NamedTuple):
 def measure_crossing_rates(
     episode_count: int, seeds: range, worker_count: int
 ) -> CrossingRates:
-    """Run a grid search over EPSILONS and ALPHAS.
-
-    Args:
-        episode_count: The number of training episodes per run.
-        seeds: One seed per run. Every pair of hyperparameters uses all of them.
-        worker_count: The number of worker processes.
-
-    Returns:
-        The fraction of runs that cross, for each pair.
-    """
+    """Run a grid search over EPSILONS and ALPHAS, with all of `seeds` for each pair."""
     jobs = []
     for epsilon, alpha, seed in product(EPSILONS, ALPHAS, seeds):
         jobs.append((BridgeHyperparameters(epsilon, alpha), episode_count, seed))
@@ -97,16 +75,7 @@ def select_best_hyperparameters(rates: CrossingRates) -> BridgeHyperparameters:
 def measure_crossing_times(
     hyperparameters: BridgeHyperparameters, seeds: range, worker_count: int
 ) -> CrossingTimes:
-    """Train each run until its policy crosses.
-
-    Args:
-        hyperparameters: The epsilon and alpha of every run.
-        seeds: One seed per run.
-        worker_count: The number of worker processes.
-
-    Returns:
-        The number of episodes that each run needed, and two quantiles.
-    """
+    """Train one run per seed, until its policy crosses."""
     jobs = [(hyperparameters, seed) for seed in seeds]
     counts = run_in_parallel(count_episodes_to_cross, jobs, worker_count)
     median, percentile_99 = np.quantile(counts, [0.5, 0.99], method="inverted_cdf")

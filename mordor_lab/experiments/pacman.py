@@ -42,32 +42,19 @@ TEST_SEED_OFFSET = 2**32  # so that no test episode repeats a training episode
 
 
 class PacmanTrial(NamedTuple):
-    """One configuration of the experiment.
+    """One configuration of the experiment."""
 
-    Attributes:
-        learner: LOOK_AHEAD, BERKELEY or TABULAR.
-        episode_count: The number of training episodes.
-        training_maze: The name of the maze to train on.
-        test_maze: The name of the maze to evaluate on.
-    """
-
-    learner: str
-    episode_count: int
+    learner: str  # LOOK_AHEAD, BERKELEY or TABULAR
+    episode_count: int  # of training
     training_maze: str
     test_maze: str
 
 
 class PacmanEvaluation(NamedTuple):
-    """The performance of one trained agent.
-
-    Attributes:
-        win_rate: The fraction of test episodes won.
-        mean_score: The mean undiscounted return of the test episodes.
-        weights: The weights that were evaluated.
-    """
+    """The performance of one trained agent."""
 
     win_rate: float
-    mean_score: float
+    mean_score: float  # the mean undiscounted return
     weights: FeatureVector
 
 
@@ -75,15 +62,7 @@ TrialResults = dict[PacmanTrial, list[PacmanEvaluation]]  # one evaluation per r
 
 
 def compare_learners(seeds: range, worker_count: int) -> TrialResults:
-    """Run every trial once per seed.
-
-    Args:
-        seeds: One seed per run.
-        worker_count: The number of worker processes.
-
-    Returns:
-        The evaluations of each trial, in the order of `seeds`.
-    """
+    """Run every trial once per seed, in the order of `seeds`."""
     trials = list_trials()
     jobs = [(trial, seed) for trial in trials for seed in seeds]
     evaluations = run_in_parallel(run_trial, jobs, worker_count)
@@ -168,21 +147,7 @@ def train_weights(
     seed: int,
     progress: bool = False,
 ) -> FeatureVector:
-    """Run approximate Q-learning, with episodes truncated at MAX_STEPS.
-
-    Args:
-        env: The env to train in.
-        features: The feature extractor for the env's maze.
-        episode_count: The number of training episodes.
-        seed: The random seed.
-        progress: Whether to show progress on a terminal.
-
-    Returns:
-        The learned weight of each feature.
-
-    Raises:
-        InvalidInputError: If `episode_count` or `seed` is negative.
-    """
+    """Run approximate Q-learning, with episodes truncated at MAX_STEPS."""
     return approximate_q_learning(
         env, features, episode_count, seed=seed, max_steps=MAX_STEPS, progress=progress
     )
@@ -196,19 +161,7 @@ def evaluate_weights(
     episode_count: int = TEST_EPISODES,
     progress: bool = False,
 ) -> PacmanEvaluation:
-    """Run test episodes with the greedy policy, without exploration or updates.
-
-    Args:
-        env: A PacmanEnv, which may be wrapped.
-        features: The feature extractor for the env's maze.
-        weights: The weight of each feature.
-        seed: The training seed, from which the test seed is derived.
-        episode_count: The number of test episodes.
-        progress: Whether to show progress on a terminal.
-
-    Returns:
-        The win rate and mean score, with `weights`.
-    """
+    """Run test episodes with the greedy policy. `seed` is the training seed."""
     maze = env.get_wrapper_attr("maze")
     episodes = play(
         env,

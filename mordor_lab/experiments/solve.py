@@ -16,37 +16,18 @@ MAX_STATE_UPDATES = 20_000_000
 
 
 class ValueEstimate(NamedTuple):
-    """The result of value iteration or of Q-learning.
+    """The result of value iteration or of Q-learning."""
 
-    Attributes:
-        label: How the result was computed, such as "After 2 sweeps".
-        V: The state values.
-        Q: The action values, by [state, action]; -inf where the action is illegal.
-        policy: A greedy action for each state; -1 where no action is legal.
-    """
-
-    label: str
+    label: str  # such as "After 2 sweeps"
     V: np.ndarray
-    Q: np.ndarray
-    policy: np.ndarray
+    Q: np.ndarray  # by [state, action]; -inf where the action is illegal
+    policy: np.ndarray  # -1 where no action is legal
 
 
 def run_value_iteration(
     env: TabularEnv, gamma: float, sweep_count: int | None
 ) -> ValueEstimate:
-    """Run value iteration.
-
-    Args:
-        env: The env to solve.
-        gamma: The discount factor.
-        sweep_count: The number of sweeps, or None to run until convergence.
-
-    Returns:
-        The values and policy after the last sweep.
-
-    Raises:
-        InvalidInputError: If an argument is out of range, or the values diverge.
-    """
+    """Run `sweep_count` sweeps of value iteration or, if it is None, converge."""
     solution = value_iteration(env, gamma, iterations=sweep_count)
     label = "Exact values"
     if sweep_count is not None:
@@ -62,22 +43,7 @@ def run_q_learning(
     alpha: float | None,
     seed: int,
 ) -> ValueEstimate:
-    """Run the assignment's Q-learning or, if `alpha` is given, Berkeley's.
-
-    Args:
-        env: The env to train in.
-        episode_count: The number of training episodes.
-        gamma: The discount factor.
-        epsilon: The initial exploration rate.
-        alpha: A constant learning rate, or None for the assignment's schedule.
-        seed: The random seed.
-
-    Returns:
-        The values and policy after the last episode.
-
-    Raises:
-        InvalidInputError: If an argument is out of range.
-    """
+    """Run the assignment's Q-learning or, if `alpha` is given, Berkeley's."""
     learner = q_learning if alpha is None else run_berkeley_q_learning
     Q, policy, [V] = learner(
         episode_count,
@@ -99,16 +65,7 @@ def sample_early_sweeps(
 ) -> list[ValueEstimate]:
     """Sample value iteration at even intervals while values propagate over the grid.
 
-    On a very large grid, the samples end before the values have crossed it.
-
-    Args:
-        env: The env to solve.
-        gamma: The discount factor.
-        sample_count: The number of sweeps to sample.
-        sweep_limit: If given, samples from this sweep onward are omitted.
-
-    Returns:
-        The estimate after each sampled sweep, in order.
+    The samples end before `sweep_limit`, and on a very large grid before its far side.
     """
     propagation_sweeps = get_longest_side(env) + 1  # values advance one cell per sweep
     max_sweeps = MAX_STATE_UPDATES // len(env.cells)

@@ -52,50 +52,30 @@ class SpreadSample(NamedTuple):
 
 
 class ToleranceBand(NamedTuple):
-    """An interval for each state's learned V.
-
-    Attributes:
-        low: The lower bounds, by state.
-        high: The upper bounds, by state.
-        coverage: A lower bound on the fraction of correct runs that are within the
-            interval in every state at once.
-    """
+    """An interval for each state's learned V."""
 
     low: np.ndarray
     high: np.ndarray
-    coverage: float
+    coverage: (
+        float  # a lower bound on the fraction of correct runs inside every interval
+    )
 
 
 class GoalProbabilities(NamedTuple):
-    """The probability of reaching Mount Doom.
+    """The probability of reaching Mount Doom."""
 
-    Attributes:
-        exact: The probability under the optimal policy.
-        mean: The mean over the learned policies.
-        minimum: The minimum over the learned policies.
-    """
-
-    exact: float
-    mean: float
-    minimum: float
+    exact: float  # under the optimal policy
+    mean: float  # over the learned policies
+    minimum: float  # likewise
 
 
 class SpreadSummary(NamedTuple):
-    """Statistics over all runs.
-
-    Attributes:
-        checkpoints: The episode counts at which V was recorded.
-        errors: Learned V minus exact V, by [run, checkpoint, state].
-        exact_V: The optimal values, by state.
-        mean_V: The mean of the runs' final V, by state.
-        band: The bounds on a correct run's final V.
-        goal_probabilities: How likely the policies are to reach Mount Doom.
-    """
+    """Statistics over all runs."""
 
     checkpoints: list[int]
-    errors: np.ndarray
+    errors: np.ndarray  # learned V minus exact V, by [run, checkpoint, state]
     exact_V: np.ndarray
-    mean_V: np.ndarray
+    mean_V: np.ndarray  # of the runs' final V
     band: ToleranceBand
     goal_probabilities: GoalProbabilities
 
@@ -103,21 +83,7 @@ class SpreadSummary(NamedTuple):
 def measure_spread(
     config: SpreadConfig, seeds: range, worker_count: int
 ) -> SpreadSummary:
-    """Run Q-learning once per seed, and compare the runs with value iteration.
-
-    The runs use the tie-breaking rules in rotation.
-
-    Args:
-        config: The parameters of the learner and the env.
-        seeds: One seed per run.
-        worker_count: The number of worker processes.
-
-    Returns:
-        Statistics over all runs.
-
-    Raises:
-        InvalidInputError: If a field of `config` is out of range.
-    """
+    """Run Q-learning once per seed, with the tie-breaking rules in rotation."""
     env = create_env(config)
     solution = value_iteration(env, config.gamma)
     checkpoints = choose_checkpoints(config.episode_count)

@@ -39,14 +39,7 @@ class GridParameters(NamedTuple):
 
 
 def find_max_crossing_noise(gamma: float) -> float:
-    """Bisect for the largest noise at which crossing the bridge is optimal.
-
-    Args:
-        gamma: The discount factor.
-
-    Returns:
-        The noise, rounded down so that crossing is optimal at the returned value.
-    """
+    """Bisect for the largest noise at which crossing is optimal, rounding down."""
     low = 0  # crossing is optimal here
     high = NOISE_STEPS // 2  # and far from optimal at a noise of 0.5
     while high - low > 1:
@@ -59,14 +52,7 @@ def find_max_crossing_noise(gamma: float) -> float:
 
 
 def classify_search_space(worker_count: int) -> np.ndarray:
-    """Solve the discount grid at every point of the search space.
-
-    Args:
-        worker_count: The number of worker processes.
-
-    Returns:
-        An array of Behavior, indexed by [living reward, noise, discount].
-    """
+    """Return the Behavior on the discount grid, by [living reward, noise, discount]."""
     jobs = list(product(LIVING_REWARDS, NOISES))
     rows = run_in_parallel(classify_each_discount, jobs, worker_count)
     shape = (len(LIVING_REWARDS), len(NOISES), len(DISCOUNTS))
@@ -80,14 +66,9 @@ def classify_each_discount(living_reward: float, noise: float) -> list[Behavior]
 
 
 def select_robust_parameters(is_match: np.ndarray) -> GridParameters:
-    """Select a point in the interior of a behavior's region.
+    """Return the first match with the most matching neighbors, so an interior one.
 
-    Args:
-        is_match: Whether each point has the behavior, by [living reward, noise,
-            discount].
-
-    Returns:
-        The first matching point with the most matching neighbors.
+    `is_match` is by [living reward, noise, discount].
     """
     neighbor_counts = np.zeros(is_match.shape)
     for layer, row, column in np.argwhere(is_match):

@@ -20,26 +20,12 @@ class InternalGraderError(BaseException):
 
 
 def format_exception(error: BaseException) -> str:
-    """Format an exception as one line.
-
-    Args:
-        error: Any exception.
-
-    Returns:
-        Its type name, and the first 300 characters of its message if it has one.
-    """
+    """Format an exception as one line, with at most 300 characters of its message."""
     message = " ".join(str(error).split())
     return f"{type(error).__name__}: {message:.300}".removesuffix(": ")
 
 
 def format_internal_error(error: BaseException) -> str:
-    """Format the feedback for an exception that the submission did not cause.
-
-    Args:
-        error: An exception in the grader's own code.
-
-    Returns:
-        A message that names the exception and asks for manual grading.
-    """
+    """Format the feedback for an exception that the submission did not cause."""
     cause = format_exception(error)
     return f"internal error in the grader ({cause}); a teacher must grade this manually"

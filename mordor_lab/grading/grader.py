@@ -76,24 +76,13 @@ def check(
 
 
 class Grader:
-    """Grades submissions. Several threads may share one instance.
-
-    Args:
-        timeout: The CPU seconds allowed for an import, and for each function call.
-        slip: The slip probability of the reference env.
-
-    Attributes:
-        interrupted: Setting this event raises KeyboardInterrupt in every `grade` call.
-
-    Raises:
-        InvalidInputError: If an argument is out of range, or the map is unsuitable.
-    """
+    """Grades submissions. Several threads may share one instance."""
 
     def __init__(self, timeout: float, slip: float) -> None:
         validate_timeout(timeout)
         self.limits = compute_time_limits(timeout)
         self.env = create_reference_env(slip)
-        self.interrupted = Event()
+        self.interrupted = Event()  # set it to raise KeyboardInterrupt in every `grade`
 
     def grade(self, path: Path) -> Grade:
         """Grade one submission. If the grader itself cannot run, raise OSError."""
@@ -141,15 +130,7 @@ def run_check(
 
 
 def make_check_result(name: str, feedback: str) -> CheckResult:
-    """Build the result of one check.
-
-    Args:
-        name: One of CHECK_NAMES.
-        feedback: The failure message, or "" if the check passed.
-
-    Returns:
-        The result, in the format of a Gradescope test.
-    """
+    """Build the result of one check. Empty `feedback` means that it passed."""
     return {
         "name": name,
         "score": 0 if feedback else 1,
@@ -160,14 +141,7 @@ def make_check_result(name: str, feedback: str) -> CheckResult:
 
 
 def fail_all_checks(reason: str) -> list[CheckResult]:
-    """Build the results of a submission that cannot be run.
-
-    Args:
-        reason: The failure message for every check.
-
-    Returns:
-        One failed result for each of CHECK_NAMES.
-    """
+    """Build the results of a submission that cannot be run."""
     return [make_check_result(name, reason) for name in CHECK_NAMES]
 
 
@@ -181,18 +155,7 @@ def validate_timeout(timeout: float) -> None:
 
 
 def create_reference_env(slip: float) -> MordorEnv:
-    """Create the env that submissions are graded on.
-
-    Args:
-        slip: The slip probability.
-
-    Returns:
-        An env with the map in the project's mordor_env.py.
-
-    Raises:
-        InvalidInputError: If `slip` is out of range, or the map has no terminal state
-            or too few states with legal actions.
-    """
+    """Create the env that submissions are graded on, and validate its map."""
     env = MordorEnv(slip)
     has_terminal_state = any(cell in TERMINALS for cell in env.cells)
     start_has_actions = env.masks[env.start].any()

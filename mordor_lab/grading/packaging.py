@@ -28,15 +28,7 @@ ZIP_EXECUTABLE_ATTRIBUTES = (stat.S_IFREG | 0o755) << 16
 
 
 def write_starter(directory: Path, slip: float) -> None:
-    """Write the files that students receive.
-
-    Args:
-        directory: The directory to create.
-        slip: The assignment's slip probability.
-
-    Raises:
-        OSError: If `directory` exists or cannot be written.
-    """
+    """Create `directory`, with the files that students receive."""
     files = {
         "mordor.py": render_template("starter.py", slip),
         "mordor_env.py": read_source(PROJECT_ROOT / "mordor_env.py"),
@@ -49,15 +41,7 @@ def write_starter(directory: Path, slip: float) -> None:
 
 
 def write_autograder(path: Path, slip: float) -> None:
-    """Write a zip of Gradescope's two scripts and the check.pyz that students have.
-
-    Args:
-        path: The zip file to write.
-        slip: The assignment's slip probability.
-
-    Raises:
-        OSError: If `path` cannot be written.
-    """
+    """Write a zip of Gradescope's two scripts and the check.pyz that students have."""
     files = {
         "setup.sh": read_source(TEMPLATE_DIRECTORY / "setup.sh"),
         "run_autograder": render_template("run_autograder", slip),

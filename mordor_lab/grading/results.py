@@ -35,18 +35,7 @@ class GradingResult(NamedTuple):
 
 
 def grade_entry(grader: Grader, entry: SubmissionEntry) -> GradingResult:
-    """Grade one entry.
-
-    Args:
-        grader: The grader that runs the submission.
-        entry: The entry to grade. If it has a problem, nothing is run.
-
-    Returns:
-        The result. An entry with a problem fails every check with that message.
-
-    Raises:
-        OSError: If the worker process cannot start.
-    """
+    """Grade one entry. If it has a problem, every check fails with that message."""
     if entry.problem:
         return GradingResult(entry.path, entry.student, fail_all_checks(entry.problem))
     return GradingResult(entry.path, entry.student, *grader.grade(entry.path))

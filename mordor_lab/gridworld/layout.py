@@ -21,18 +21,7 @@ OPEN_SYMBOLS = {".", "_"}  # an empty token is an open cell too
 
 
 def resolve_layout_text(layout: str, built_in: dict[str, str]) -> str:
-    """Return the text of a layout that is given by name or as text.
-
-    Args:
-        layout: A key of `built_in`, or layout text.
-        built_in: The text of each built-in layout, by name.
-
-    Returns:
-        The layout text, without byte order marks.
-
-    Raises:
-        InvalidInputError: If `layout` is not a string, or is an unknown name.
-    """
+    """Return the text for `layout`, which is a key of `built_in` or is text already."""
     if not isinstance(layout, str):
         raise InvalidInputError(
             f"layout must be a name or layout text, not {type(layout).__name__}"

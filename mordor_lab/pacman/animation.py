@@ -22,26 +22,14 @@ MAX_TOTAL_PIXELS = 85_000_000
 
 
 class FrameState(NamedTuple):
-    """The data that one frame shows.
-
-    Attributes:
-        state: The state after a reset or a step.
-        score: The sum of the episode's rewards so far.
-    """
+    """The data that one frame shows."""
 
     state: PacmanState
-    score: float
+    score: float  # the sum of the episode's rewards so far
 
 
 class FrameRecorder(gym.Wrapper):
-    """A wrapper that records each state of the latest episode.
-
-    Args:
-        env: A PacmanEnv, or a wrapper that preserves its observations.
-
-    Attributes:
-        frame_states: One entry for the latest reset, then one for each step.
-    """
+    """Wraps a PacmanEnv, and records each state of its latest episode."""
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
@@ -64,17 +52,7 @@ class FrameRecorder(gym.Wrapper):
 
 
 def save_animation(maze: Maze, frame_states: list[FrameState], path: Path) -> None:
-    """Save a recorded episode as a looping GIF.
-
-    Args:
-        maze: The maze of the episode.
-        frame_states: The recording of a FrameRecorder. It must not be empty.
-        path: The output file. The GIF is encoded in memory first, so that an
-            interruption during rendering leaves an existing file intact.
-
-    Raises:
-        OSError: If `path` cannot be written.
-    """
+    """Save an episode as a looping GIF. Ctrl-C leaves an existing file intact."""
     # Frames are rendered lazily, as Pillow consumes them. It stores one byte per
     # pixel, whereas a list of RGB frames would store four.
     frames = render_frames(maze, frame_states)

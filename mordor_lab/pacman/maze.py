@@ -23,31 +23,13 @@ MAZES = {path.stem: path.read_text() for path in MAZE_FILES}
 class Maze:
     """The static part of a Pacman env. A cell is the index `row * width + column`.
 
-    Args:
-        layout: The name of a built-in maze, or maze text.
-
-    Attributes:
-        rows: The rows of the maze's text.
-        cells: The symbol of each cell.
-        size: The number of cells, `width * height`, walls included.
-        pacman_start: Pacman's initial cell.
-        ghost_starts: The ghosts' initial cells, in turn order.
-        pellets: The cells that start with a pellet.
-        capsules: The cells that start with a capsule.
-        food_cells: `pellets`, then `capsules`.
-        food_index: The index in `food_cells` of each of its cells.
-        offsets: What each action adds to a cell index.
-        successors: For each open cell, the next cell of each legal action.
-
-    Raises:
-        InvalidInputError: If `layout` is unknown or malformed, or if Pacman cannot
-            reach a pellet or a ghost.
+    `successors[cell][action]` is the next cell, for each open cell and legal action.
     """
 
     def __init__(self, layout: str) -> None:
         self.rows = parse_maze(resolve_layout_text(layout, MAZES))
-        self.cells = "".join(self.rows)
-        self.size = len(self.cells)
+        self.cells = "".join(self.rows)  # the symbol of each cell
+        self.size = len(self.cells)  # walls included
         self.width = len(self.rows[0])
         self.height = len(self.rows)
 
@@ -56,7 +38,7 @@ class Maze:
         self.capsules = self.find_cells(CAPSULE)
         self.food_cells = self.pellets + self.capsules
         self.food_index = {cell: index for index, cell in enumerate(self.food_cells)}
-        self.ghost_starts = self.find_cells(GHOSTS)
+        self.ghost_starts = self.find_cells(GHOSTS)  # in turn order
         if self.capsules:  # only then can the ghosts' turn order matter
             self.ghost_starts.sort(key=self.get_ghost_sort_key)
 

@@ -20,17 +20,11 @@ CANCELLATION_RTOL = 1e-14  # relative to the terms of a sum
 
 @dataclass(eq=False)
 class Model:
-    """A finite MDP in which each state-action pair has a few transitions.
+    """A finite MDP in which each state-action pair has a few transitions."""
 
-    Attributes:
-        successors: The next states, or END, by [action, transition, state].
-        probabilities: The transition probabilities, by [action, transition, state].
-        rewards: The expected rewards, or ILLEGAL, by [action, state].
-    """
-
-    successors: np.ndarray
-    probabilities: np.ndarray
-    rewards: np.ndarray
+    successors: np.ndarray  # the next states, or END, by [action, transition, state]
+    probabilities: np.ndarray  # by [action, transition, state]
+    rewards: np.ndarray  # the expected rewards, or ILLEGAL, by [action, state]
 
     @property
     def num_states(self) -> int:
@@ -69,12 +63,8 @@ class GridModel(Model):
     """A grid's model, in smaller arrays that are faster to sweep.
 
     A transition is a direction. Its successor does not depend on the action, and its
-    probability does not depend on the state.
-
-    Attributes:
-        successors: The next states, or END, by [direction, state].
-        probabilities: The transition probabilities, by [action, direction].
-        rewards: As in Model.
+    probability does not depend on the state. So `successors` is by [direction, state],
+    and `probabilities` by [action, direction].
     """
 
     def compute_expectation(self, per_successor: np.ndarray) -> np.ndarray:

@@ -54,15 +54,7 @@ def select_greedy_policy(model: Model, Q: np.ndarray, gamma: float) -> GreedyPol
 
 
 def compute_tie_tolerance(V: np.ndarray, gamma: float) -> float:
-    """Compute the difference below which the order of two Q-values is unknown.
-
-    Args:
-        V: The converged values.
-        gamma: The discount factor with which they were computed.
-
-    Returns:
-        The absolute tolerance.
-    """
+    """Compute the difference below which the order of two Q-values is unknown."""
     tolerance = TIE_RTOL * abs(V).max()
     if gamma < 1:
         tolerance += 2 * gamma * VALUE_TOLERANCE  # each Q has γ times V's error

@@ -19,12 +19,7 @@ SWEEPS_PER_ROUND = 4  # find_closed_set gets one round per this many sweeps
 
 
 class UnboundedValuesError(InvalidInputError):
-    """The values of a closed set of states diverge.
-
-    Attributes:
-        closed_set: By state, whether it is in that set.
-        limit: +inf or -inf.
-    """
+    """The values diverge to `limit`, ±inf, in `closed_set`, a mask of states."""
 
     def __init__(self, closed_set: np.ndarray, limit: float) -> None:
         super().__init__(closed_set, limit)  # so that it can be pickled

@@ -20,16 +20,7 @@ FIGURE_INCHES = (9, 4.2)
 def plot_bridge_results(
     short_rates: CrossingRates, long_rates: CrossingRates, times: CrossingTimes
 ) -> Figure:
-    """Plot the success rates beside the distribution of episodes needed to cross.
-
-    Args:
-        short_rates: The rates within the episode budget, for the title.
-        long_rates: The rates after longer training, for the left subplot.
-        times: The results of the best hyperparameters, for the right subplot.
-
-    Returns:
-        The figure, not yet saved.
-    """
+    """Plot `long_rates` beside `times`. The title gives the best of `short_rates`."""
     best_rate = short_rates.fractions.max()
     runs = format_count(short_rates.run_count, "run")
     title = (

@@ -36,15 +36,7 @@ FIGURE_INCHES = (9, 4.4)
 
 
 def plot_learning_curves(results: TrialResults, run_count: int) -> Figure:
-    """Plot each learner's win rate against training episodes, with a subplot per maze.
-
-    Args:
-        results: The result of compare_learners.
-        run_count: The number of runs per trial, for the title.
-
-    Returns:
-        The figure, not yet saved.
-    """
+    """Plot each learner's win rate against training episodes, for each maze."""
     title = "Pacman: approximate vs. tabular Q-learning "
     title += f"(mean and range of {format_count(run_count, 'run')})"
     figure, subplots = create_subplots(

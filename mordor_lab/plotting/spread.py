@@ -15,15 +15,7 @@ BAND_COLOR = to_rgba(BLUE, alpha=0.25)
 
 
 def plot_spread(config: SpreadConfig, summary: SpreadSummary) -> Figure:
-    """Plot the learning curve beside each state's tolerance band.
-
-    Args:
-        config: The parameters of the runs, for the title.
-        summary: The result of measure_spread.
-
-    Returns:
-        The figure, not yet saved.
-    """
+    """Plot the learning curve beside each state's tolerance band."""
     title = format_title(config, run_count=len(summary.errors))
     figure, (left, right) = create_subplots(title, 1, 2, FIGURE_INCHES)
     draw_learning_curve(left, summary)

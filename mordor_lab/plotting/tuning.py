@@ -26,15 +26,7 @@ MARKER_POINTS = 13
 
 
 def plot_behavior_maps(behaviors: np.ndarray, examples: list[GridParameters]) -> Figure:
-    """Plot the behavior by discount and noise, with a subplot per living reward.
-
-    Args:
-        behaviors: An array of Behavior, indexed by [living reward, noise, discount].
-        examples: The points to mark with a star.
-
-    Returns:
-        The figure, not yet saved.
-    """
+    """Plot `behaviors`, by [living reward, noise, discount], and mark `examples`."""
     title = "Behavior of the optimal policy on the discount grid"
     title += " (stars: the printed parameters)"
     figure, subplots = style.create_subplots(

@@ -28,34 +28,18 @@ Q_PANEL_SCALE = 1.7  # a cell must fit four values instead of one
 
 
 class ValuePanel(NamedTuple):
-    """The content of one heatmap.
-
-    Attributes:
-        title: The text above the heatmap.
-        V: The value of each state.
-        policy: The actions to draw as arrows, if any.
-        is_error: Whether V is a difference, which gets its own diverging color scale.
-    """
+    """The content of one heatmap."""
 
     title: str
     V: np.ndarray
-    policy: np.ndarray | None = None
-    is_error: bool = False
+    policy: np.ndarray | None = None  # drawn as arrows
+    is_error: bool = False  # a difference gets its own diverging color scale
 
 
 def plot_state_values(
     title: str, cells: np.ndarray, panels: list[ValuePanel]
 ) -> Figure:
-    """Plot a heatmap of V for each panel.
-
-    Args:
-        title: The figure's title.
-        cells: The layout's cell names, by [row, column].
-        panels: The heatmaps, in row-major order.
-
-    Returns:
-        The figure, not yet saved.
-    """
+    """Plot a heatmap of V for each panel. `cells` has names by [row, column]."""
     figure, subplots = create_panel_grid(title, cells, len(panels))
     value_arrays = [panel.V for panel in panels if not panel.is_error]
     color_limits = compute_shared_color_limits(value_arrays)
@@ -77,16 +61,7 @@ def plot_state_values(
 def plot_q_values(
     title: str, cells: np.ndarray, estimates: list[ValueEstimate]
 ) -> Figure:
-    """Plot each estimate's Q-values, four per cell.
-
-    Args:
-        title: The figure's title.
-        cells: The layout's cell names, by [row, column].
-        estimates: One estimate per panel.
-
-    Returns:
-        The figure, not yet saved.
-    """
+    """Plot each estimate's Q-values, four per cell."""
     figure, subplots = create_panel_grid(title, cells, len(estimates), Q_PANEL_SCALE)
     value_arrays = [estimate.Q for estimate in estimates]
     value_arrays += [estimate.V for estimate in estimates]  # exits and terminals show V

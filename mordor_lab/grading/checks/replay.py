@@ -13,25 +13,15 @@ QTable = list[list[float]]  # indexed by [state][action]
 
 
 class UpdateRule(NamedTuple):
-    """A variant of the Q-learning update. The defaults give the assignment's.
+    """A variant of the Q-learning update. The defaults give the assignment's."""
 
-    Attributes:
-        bug_description: The feedback for a submission that follows this rule.
-        max_over_all_actions: V includes the illegal actions' zeros, which is allowed.
-        count_by: What the learning rate, η = 1 / (1 + count), counts the updates of.
-        counts_before_update: The count includes the current update.
-        bootstraps_from_state: The target uses V(s), not V(s').
-        eta: A constant learning rate.
-        gamma: A discount factor that overrides the argument.
-    """
-
-    bug_description: str = ""
-    max_over_all_actions: bool = False
-    count_by: Literal["pair", "state", "episode"] = "pair"
-    counts_before_update: bool = False
-    bootstraps_from_state: bool = False
-    eta: float | None = None
-    gamma: float | None = None
+    bug_description: str = ""  # the feedback for a submission that follows this rule
+    max_over_all_actions: bool = False  # allowed: V includes illegal actions' zeros
+    count_by: Literal["pair", "state", "episode"] = "pair"  # in η = 1 / (1 + count)
+    counts_before_update: bool = False  # the count includes the current update
+    bootstraps_from_state: bool = False  # the target uses V(s), not V(s')
+    eta: float | None = None  # a constant learning rate
+    gamma: float | None = None  # a discount factor that overrides the argument
 
 
 class QUpdate(NamedTuple):

@@ -29,47 +29,23 @@ ARCHIVE_MESSAGE = (
 
 
 class SubmissionEntry(NamedTuple):
-    """One row of the class report, before grading.
+    """One row of the class report, before grading."""
 
-    Attributes:
-        path: The file to grade, or the path that `problem` is about.
-        student: The student's name, as inferred from the path.
-        problem: Why there is nothing to run, or "" if `path` is a submission.
-    """
-
-    path: Path
+    path: Path  # the file to grade, or the path that `problem` is about
     student: str
-    problem: str = ""
+    problem: str = ""  # why there is nothing to run, if so
 
 
 class DiscoveredClass(NamedTuple):
-    """Everything that was found in a class.
+    """Everything that was found in a class."""
 
-    Attributes:
-        entries: At least one entry, with each student's entries adjacent.
-        sections: The directories whose contents were read as students.
-        ungraded_files: The notebooks and archives that may contain ungraded work, and
-            have no entry.
-    """
-
-    entries: list[SubmissionEntry]
-    sections: list[Path]
-    ungraded_files: list[Path]
+    entries: list[SubmissionEntry]  # at least one, with each student's adjacent
+    sections: list[Path]  # the directories whose contents were read as students
+    ungraded_files: list[Path]  # notebooks and archives that have no entry
 
 
 def discover_class(*paths: Path) -> DiscoveredClass:
-    """Find the submissions in `paths`, and the students who have none.
-
-    Args:
-        *paths: One file, one class directory, or the contents of one class.
-
-    Returns:
-        The entries to grade, and the sections and files to report beside them.
-
-    Raises:
-        InvalidInputError: If a path is neither a file nor a directory.
-        OSError: If the class directory cannot be listed.
-    """
+    """Find the submissions in one file, one class directory, or its contents."""
     for path in paths:
         validate_path(path)
     if len(paths) == 1 and paths[0].is_file():
@@ -94,15 +70,7 @@ def discover_class(*paths: Path) -> DiscoveredClass:
 
 
 def find_gradescope_entries(directory: Path) -> list[SubmissionEntry]:
-    """Find the submissions in one student's upload to Gradescope.
-
-    Args:
-        directory: The directory of the uploaded files.
-
-    Returns:
-        An entry for each candidate, with the one to grade first. If there is no
-        candidate, one entry that says why.
-    """
+    """List one upload's submissions, best first, or else one entry with a problem."""
     scan = scan_paths([directory])
     candidates = [file for file in scan.files if is_gradescope_candidate(file)]
     return make_entries(candidates, scan, {directory: ""})

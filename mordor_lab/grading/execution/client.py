@@ -35,15 +35,7 @@ WORKER_EXITED_REPLY = WorkerReply(
 class SubmissionClient:
     """Sends requests to a submission's worker, and restarts it after a hang or crash.
 
-    Args:
-        path: The submission's Python file.
-        env: The reference env, which replaces the submission's own.
-        limits: The submission timeouts.
-        working_directory: An empty directory for the worker.
-        interrupted: Another thread may set this to raise KeyboardInterrupt in a call.
-
-    Attributes:
-        cpu_seconds: The total CPU time of the requests that got a reply.
+    Another thread may set `interrupted`, to raise KeyboardInterrupt in a call.
     """
 
     def __init__(
@@ -59,20 +51,13 @@ class SubmissionClient:
         self.limits = limits
         self.working_directory = working_directory
         self.interrupted = interrupted
-        self.cpu_seconds = 0.0
+        self.cpu_seconds = 0.0  # the total of the requests that got a reply
         self.notes: list[str] = []  # on skipped statements and unavailable packages
         self._deadline = time.monotonic() + limits.total
         self._worker: WorkerProcess | None = None
 
     def start_worker(self) -> WorkerProcess:
-        """Start a worker process, and wait until it is ready.
-
-        Returns:
-            The worker, which has not yet loaded the submission.
-
-        Raises:
-            OSError: If it cannot start.
-        """
+        """Start a worker process and wait until it is ready, or raise OSError."""
         self._worker = WorkerProcess(self.working_directory, self.interrupted)
         self._worker.initialize(self.path, self.env)
         return self._worker
@@ -85,28 +70,11 @@ class SubmissionClient:
         self.notes = reply.result
 
     def call_q_learning(self, arguments: TrainingArguments) -> WorkerReply:
-        """Call the submission's q_learning.
-
-        Args:
-            arguments: Its positional arguments.
-
-        Returns:
-            The reply, which has the recorded steps even if the call failed.
-        """
+        """Call the submission's q_learning. A failed call's reply has steps too."""
         return self._call_function(TrainRequest(arguments))
 
     def call_plot_heatmaps(self, V: np.ndarray) -> CapturedFigure:
-        """Call the submission's plot_heatmaps.
-
-        Args:
-            V: One value for each state.
-
-        Returns:
-            The figure that it saved.
-
-        Raises:
-            CheckFailure: If the call fails, shows the figure or does not save it.
-        """
+        """Return the figure that plot_heatmaps saves, or raise CheckFailure."""
         reply = self._call_function(PlotRequest(V))
         if reply.error:
             raise CheckFailure(reply.error)
@@ -146,17 +114,7 @@ class SubmissionClient:
 def open_submission(
     path: Path, env: MordorEnv, limits: TimeLimits, interrupted: Event
 ) -> Iterator[SubmissionClient]:
-    """Create a client with a temporary directory. On exit, remove it and the worker.
-
-    Args:
-        path: The submission's Python file.
-        env: The reference env.
-        limits: The submission timeouts.
-        interrupted: Another thread may set this to raise KeyboardInterrupt in a call.
-
-    Yields:
-        The client, with no worker started yet.
-    """
+    """Create a client with a temporary directory. On exit, remove it and the worker."""
     working_directory = mkdtemp()
     client = SubmissionClient(path, env, limits, working_directory, interrupted)
     try:

@@ -12,31 +12,17 @@ class TimeLimits(NamedTuple):
     """The submission timeouts, in seconds.
 
     Only `cpu` should ever stop a submission that is computing.
-
-    Attributes:
-        cpu: CPU time for one call. Other load on the machine does not count toward it.
-        native_cpu: The same, if native code holds the GIL and blocks the watchdog.
-        wall_clock: Elapsed time for one call, in case the submission sleeps.
-        reply: The same, if the watchdog is blocked.
-        total: Elapsed time for all calls to one submission.
     """
 
-    cpu: float
-    native_cpu: float
-    wall_clock: float
-    reply: float
-    total: float
+    cpu: float  # for one call; other load on the machine does not count toward it
+    native_cpu: float  # the same, if native code holds the GIL and blocks the watchdog
+    wall_clock: float  # for one call, in case the submission sleeps
+    reply: float  # the same, if the watchdog is blocked
+    total: float  # wall-clock time for all calls to one submission
 
 
 def compute_time_limits(timeout: float) -> TimeLimits:
-    """Derive every time limit from the submission timeout.
-
-    Args:
-        timeout: The CPU seconds allowed for one call.
-
-    Returns:
-        Limits that are proportional to `timeout`.
-    """
+    """Derive every time limit from `timeout`, the CPU seconds for one call."""
     return TimeLimits(
         cpu=timeout,
         native_cpu=1.25 * timeout,
@@ -119,20 +105,11 @@ WorkerRequest = LoadRequest | TrainRequest | PlotRequest
 
 
 class WorkerReply(NamedTuple):
-    """The response to one request.
+    """The response to one request."""
 
-    Attributes:
-        result: The notes from loading, the result of q_learning, or a CapturedFigure.
-        error: Why there is no result, or "" on success.
-        steps: The env steps of this request, even if it then failed.
-        seeds: The seed of each episode that passed one to env.reset.
-        cpu_seconds: The CPU time that the request used.
-        worker_exited: Whether the worker process had to exit.
-    """
-
-    result: Any = None
-    error: str = ""
-    steps: tuple[RecordedStep, ...] = ()
-    seeds: tuple[str, ...] = ()
+    result: Any = None  # the notes from loading, q_learning's result, or a figure
+    error: str = ""  # why there is no result
+    steps: tuple[RecordedStep, ...] = ()  # even if the request then failed
+    seeds: tuple[str, ...] = ()  # of each episode that passed one to env.reset
     cpu_seconds: float = 0.0
     worker_exited: bool = False

@@ -16,14 +16,7 @@ DEFAULT_TERMINAL_WIDTH = 80
 
 
 def format_report(result: GradingResult) -> str:
-    """Format the full report of one submission.
-
-    Args:
-        result: The graded submission.
-
-    Returns:
-        A line for each check, with any failure message below it, and the total score.
-    """
+    """Format one submission: each check and its failure, the score, and any notes."""
     lines = []
     failures: list[CheckResult] = []
     for check in result.check_results:
@@ -62,26 +55,12 @@ def wrap_message(message: str, initial_indent: str = INDENT) -> list[str]:
 
 
 def format_row(result: GradingResult) -> str:
-    """Format one row of the class report.
-
-    Args:
-        result: The graded entry.
-
-    Returns:
-        One line with the score, the path and the first failure.
-    """
+    """Format one row of the class report: the score, the path and the first failure."""
     return f"{format_score(result)}  {result.path}  {result.first_failure}".rstrip()
 
 
 def format_json(result: GradingResult) -> str:
-    """Format one result for other programs.
-
-    Args:
-        result: The graded entry.
-
-    Returns:
-        One line of JSON, in the schema of Gradescope's results.json.
-    """
+    """Format one result as a line of JSON, in the schema of Gradescope's results."""
     return json.dumps(result.to_gradescope_dict())
 
 
@@ -91,15 +70,7 @@ def format_score(result: GradingResult) -> str:
 
 
 def format_class_summary(discovered: DiscoveredClass) -> str:
-    """Format the summary that reveals a misread layout when compared with the roster.
-
-    Args:
-        discovered: The class.
-
-    Returns:
-        The notebooks and archives that have no row, if any. Then one line with the
-        number of distinct students, the number of submissions, and the sections.
-    """
+    """List the ungraded files and the totals, for a teacher to check by the roster."""
     notebooks = [file for file in discovered.ungraded_files if is_notebook(file)]
     archives = [file for file in discovered.ungraded_files if is_archive(file)]
     lines = format_ungraded_files(notebooks, NOTEBOOK_MESSAGE)

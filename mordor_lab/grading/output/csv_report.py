@@ -18,15 +18,7 @@ EXCEL_LITERAL_WORDS.update(name.lower() for name in MONTH_NAMES)
 
 
 def write_csv(results: list[GradingResult], path: Path) -> None:
-    """Write the CSV file atomically, so that a failure leaves an existing one intact.
-
-    Args:
-        results: One result for each row.
-        path: The file to create or replace. Missing parent directories are created.
-
-    Raises:
-        OSError: If the file cannot be written.
-    """
+    """Write the CSV file atomically, so that a failure leaves an earlier one intact."""
     path = path.resolve()  # replace a symlink's target, not the symlink
     path.parent.mkdir(parents=True, exist_ok=True)
     # A unique name keeps concurrent runs apart. Not tempfile, which ignores the umask.
