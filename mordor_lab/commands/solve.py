@@ -15,7 +15,6 @@ from mordor_lab.commands.common.arguments import (
 from mordor_lab.commands.common.console import print_table, save_and_report
 from mordor_lab.experiments.solve import (
     ValueEstimate,
-    find_tied_states,
     get_longest_side,
     run_q_learning,
     run_value_iteration,
@@ -87,7 +86,7 @@ def run(args: Namespace) -> None:
 
     planned = run_value_iteration(env, args.gamma, args.iterations)
     print(format_heading(env, planned))
-    print_estimate(env, planned, args.gamma, args.q)
+    print_estimate(env, planned, args.q)
     estimates = [planned]
     panels = [ValuePanel(planned.label, planned.V, planned.policy)]
 
@@ -97,7 +96,7 @@ def run(args: Namespace) -> None:
         )
         error = learned.V - planned.V
         print(f"{format_heading(env, learned)}, largest error {abs(error).max():.4f}")
-        print_estimate(env, learned, args.gamma, args.q)
+        print_estimate(env, learned, args.q)
         estimates.append(learned)
         panels.append(ValuePanel(learned.label, learned.V, learned.policy))
         panels.append(ValuePanel("Error: learned − exact", error, is_error=True))
@@ -151,9 +150,7 @@ def format_heading(env: TabularEnv, estimate: ValueEstimate) -> str:
     return f"{estimate.label}: V(start) = {estimate.V[env.start]:.4f}"
 
 
-def print_estimate(
-    env: TabularEnv, estimate: ValueEstimate, gamma: float, show_Q: bool
-) -> None:
+def print_estimate(env: TabularEnv, estimate: ValueEstimate, show_Q: bool) -> None:
     """Print the values and then the policy, each only if it fits on a terminal."""
     side = get_longest_side(env)
     if side <= MAX_SIDE_FOR_VALUES:
@@ -164,12 +161,13 @@ def print_estimate(
     if side <= MAX_SIDE_FOR_POLICY:
         arrows = format_policy_arrows(estimate.policy)
         print(f"\n{env.format_map(arrows)}")
-        print_ties(find_tied_states(estimate, gamma))
+        print_ties(estimate)
         print()
 
 
-def print_ties(states: list[int]) -> None:
+def print_ties(estimate: ValueEstimate) -> None:
     """Report the tied states, where a single arrow would imply a unique best action."""
+    states = np.flatnonzero(estimate.find_greedy_actions().sum(axis=1) > 1).tolist()
     if not states:
         return
     location = f"{len(states)} cells"

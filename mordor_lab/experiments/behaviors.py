@@ -9,10 +9,10 @@ import numpy as np
 from mordor_env import UP
 from mordor_lab.gridworld.env import EXIT, GridWorld
 from mordor_lab.planning.solvers import value_iteration
+from mordor_lab.planning.tie_breaking import compute_tie_tolerance, find_greedy_mask
 
 NEAR_EXIT_REWARD = 1  # on both grids
 FAR_EXIT_REWARD = 10
-TIE_TOLERANCE = 1e-11
 FLOAT_PRECISION = 1e-15
 
 Trajectory = list[int]  # states, beginning with the start state
@@ -34,8 +34,9 @@ class Behavior(Enum):
 def is_crossing_optimal(noise: float, gamma: float) -> bool:
     """Return whether every optimal policy on the bridge leads to the far exit."""
     env = GridWorld("bridge", noise)
-    Q = compute_precise_q_values(env, gamma)
-    for trajectory in generate_greedy_trajectories(env, Q, [env.start]):
+    Q, tolerance = compute_precise_q_values(env, gamma)
+    is_greedy = find_greedy_mask(Q, tolerance)
+    for trajectory in generate_greedy_trajectories(env, is_greedy, [env.start]):
         final_state = trajectory[-1]
         if Q[final_state, EXIT] != FAR_EXIT_REWARD:
             return False
@@ -44,17 +45,22 @@ def is_crossing_optimal(noise: float, gamma: float) -> bool:
 
 def classify_optimal_policy(env: GridWorld, gamma: float) -> Behavior:
     """Return the behavior that all optimal policies share, or DEPENDS_ON_TIE."""
-    Q = compute_precise_q_values(env, gamma)
+    Q, tolerance = compute_precise_q_values(env, gamma)
+    is_greedy = find_greedy_mask(Q, tolerance)
     behaviors = set()
-    for trajectory in generate_greedy_trajectories(env, Q, [env.start]):
-        behaviors.add(classify_trajectory(env, Q, gamma, trajectory))
+    for trajectory in generate_greedy_trajectories(env, is_greedy, [env.start]):
+        behaviors.add(classify_trajectory(env, Q, gamma, tolerance, trajectory))
         if len(behaviors) > 1:  # return early: ties can give thousands of trajectories
             return Behavior.DEPENDS_ON_TIE
     return behaviors.pop()
 
 
 def classify_trajectory(
-    env: GridWorld, Q: np.ndarray, gamma: float, trajectory: Trajectory
+    env: GridWorld,
+    Q: np.ndarray,
+    gamma: float,
+    tolerance: float,
+    trajectory: Trajectory,
 ) -> Behavior:
     """Classify one greedy trajectory on the discount grid."""
     final_state = trajectory[-1]
@@ -63,7 +69,7 @@ def classify_trajectory(
         # value exceeds the return of collecting the living reward indefinitely.
         living_reward = env.model.rewards[UP, final_state]
         loop_return = living_reward / (1 - gamma)
-        if Q[final_state].max() > loop_return + TIE_TOLERANCE:
+        if Q[final_state].max() > loop_return + tolerance:
             return Behavior.WAITS_FOR_SLIP
         return Behavior.NEVER_EXITS
 
@@ -78,7 +84,7 @@ def classify_trajectory(
 
 
 def generate_greedy_trajectories(
-    env: GridWorld, Q: np.ndarray, prefix: Trajectory
+    env: GridWorld, is_greedy: np.ndarray, prefix: Trajectory
 ) -> Iterator[Trajectory]:
     """Yield every extension of `prefix` by greedy actions, assuming that none slips.
 
@@ -88,10 +94,9 @@ def generate_greedy_trajectories(
     if is_exit_state(env, state) or state in prefix[:-1]:
         yield prefix
         return
-    is_greedy = Q[state] >= Q[state].max() - TIE_TOLERANCE
-    for action in np.flatnonzero(is_greedy):
+    for action in np.flatnonzero(is_greedy[state]):
         next_state = env.model.successors[action, state]
-        yield from generate_greedy_trajectories(env, Q, [*prefix, next_state])
+        yield from generate_greedy_trajectories(env, is_greedy, [*prefix, next_state])
 
 
 def is_exit_state(env: GridWorld, state: int) -> bool:
@@ -99,8 +104,8 @@ def is_exit_state(env: GridWorld, state: int) -> bool:
     return bool(env.masks[state][EXIT])
 
 
-def compute_precise_q_values(env: GridWorld, gamma: float) -> np.ndarray:
-    """Compute the optimal Q to floating-point precision.
+def compute_precise_q_values(env: GridWorld, gamma: float) -> tuple[np.ndarray, float]:
+    """Compute the optimal Q to floating-point precision, and its tolerance for a tie.
 
     A low gamma shrinks real differences below value_iteration's tolerance of 1e-6.
     Each sweep multiplies the error by gamma, which gives the number of sweeps needed.
@@ -108,4 +113,5 @@ def compute_precise_q_values(env: GridWorld, gamma: float) -> np.ndarray:
     sweep_count = 1
     if gamma > 0:
         sweep_count = math.ceil(math.log(FLOAT_PRECISION, gamma))
-    return value_iteration(env, gamma, iterations=sweep_count).Q
+    solution = value_iteration(env, gamma, iterations=sweep_count)
+    return solution.Q, compute_tie_tolerance(solution.V, gamma, V_error=0)

@@ -8,7 +8,7 @@ from mordor import format_count, q_learning
 from mordor_env import TabularEnv
 from mordor_lab.experiments.berkeley import run_berkeley_q_learning
 from mordor_lab.planning.solvers import value_iteration
-from mordor_lab.planning.tie_breaking import compute_tie_tolerance
+from mordor_lab.planning.tie_breaking import compute_tie_tolerance, find_greedy_mask
 
 # The limit on sweeps times states for an early sample. Without it, following the
 # values across a long grid takes quadratic time. It suffices for a 270 x 270 grid.
@@ -22,6 +22,11 @@ class ValueEstimate(NamedTuple):
     V: np.ndarray
     Q: np.ndarray  # by [state, action]; -inf where the action is illegal
     policy: np.ndarray  # -1 where no action is legal
+    gamma: float
+
+    def find_greedy_actions(self) -> np.ndarray:
+        """Return a mask by [state, action], to within the planner's tolerance."""
+        return find_greedy_mask(self.Q, compute_tie_tolerance(self.V, self.gamma))
 
 
 def run_value_iteration(
@@ -32,7 +37,7 @@ def run_value_iteration(
     label = "Exact values"
     if sweep_count is not None:
         label = f"After {format_count(sweep_count, 'sweep')}"
-    return ValueEstimate(label, solution.V, solution.Q, solution.policy)
+    return ValueEstimate(label, solution.V, solution.Q, solution.policy, gamma)
 
 
 def run_q_learning(
@@ -57,7 +62,7 @@ def run_q_learning(
     )
     Q = np.where(env.masks, Q, -np.inf)  # mask illegal actions, as value_iteration does
     label = f"Q-learning after {format_count(episode_count, 'episode')}"
-    return ValueEstimate(label, V, Q, policy)
+    return ValueEstimate(label, V, Q, policy, gamma)
 
 
 def sample_early_sweeps(
@@ -76,15 +81,6 @@ def sample_early_sweeps(
         if sweep_limit is None or sweep_count < sweep_limit:
             estimates.append(run_value_iteration(env, gamma, sweep_count))
     return estimates
-
-
-def find_tied_states(estimate: ValueEstimate, gamma: float) -> list[int]:
-    """Return the states with several greedy actions, within the solver's tolerance."""
-    is_legal = estimate.Q > -np.inf
-    max_Q = estimate.Q.max(axis=1, keepdims=True)
-    tolerance = compute_tie_tolerance(estimate.V, gamma)
-    is_greedy = is_legal & (estimate.Q >= max_Q - tolerance)
-    return np.flatnonzero(is_greedy.sum(axis=1) > 1).tolist()
 
 
 def get_longest_side(env: TabularEnv) -> int:

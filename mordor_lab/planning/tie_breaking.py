@@ -17,7 +17,7 @@ import numpy as np
 
 from mordor_lab.planning.convergence import VALUE_TOLERANCE
 from mordor_lab.planning.graph import compute_target_distances
-from mordor_lab.planning.model import END, Model
+from mordor_lab.planning.model import END, ILLEGAL, Model
 
 TIE_RTOL = 1e-11  # relative to the largest value; rounding errors accumulate
 
@@ -36,29 +36,38 @@ def select_greedy_policy(model: Model, Q: np.ndarray, gamma: float) -> GreedyPol
     """
     V = np.where(model.is_nonterminal, Q.max(axis=0), 0)
     tolerance = compute_tie_tolerance(V, gamma)
-    is_tied = model.legal & (Q >= V - tolerance)
 
     actions = Q.argmax(axis=0)
     may_loop = find_states_allowed_to_loop(model, V, gamma, tolerance)
     policy = GreedyPolicy(actions, find_improper_states(model, actions, may_loop))
 
+    if not policy.is_improper.any():
+        return policy
+
     # Prefer paths that use only each action's most likely transition.
+    is_tied = find_greedy_mask(Q.T, tolerance).T
     probabilities = model.probabilities
-    if policy.is_improper.any():
-        is_likeliest = probabilities == probabilities.max(axis=1, keepdims=True)
-        policy = redirect_improper_states(model, policy, is_tied, is_likeliest)
+    is_likeliest = probabilities == probabilities.max(axis=1, keepdims=True)
+    policy = redirect_improper_states(model, policy, is_tied, is_likeliest)
     # A state with no such path may still terminate through a slip.
     if policy.is_improper.any():
         policy = redirect_improper_states(model, policy, is_tied, probabilities > 0)
     return policy
 
 
-def compute_tie_tolerance(V: np.ndarray, gamma: float) -> float:
+def compute_tie_tolerance(
+    V: np.ndarray, gamma: float, V_error: float = VALUE_TOLERANCE
+) -> float:
     """Compute the difference below which the order of two Q-values is unknown."""
     tolerance = TIE_RTOL * abs(V).max()
     if gamma < 1:
-        tolerance += 2 * gamma * VALUE_TOLERANCE  # each Q has γ times V's error
+        tolerance += 2 * gamma * V_error  # each Q has γ times V's error
     return tolerance
+
+
+def find_greedy_mask(Q: np.ndarray, tolerance: float) -> np.ndarray:
+    """Return, by [state, action] like Q, the legal actions that tie for the maximum."""
+    return (Q > ILLEGAL) & (Q >= Q.max(axis=1, keepdims=True) - tolerance)
 
 
 def find_states_allowed_to_loop(

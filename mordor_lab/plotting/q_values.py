@@ -9,6 +9,7 @@ from matplotlib.image import AxesImage
 
 from mordor import choose_text_color, draw_heatmap, format_values
 from mordor_env import DIRECTIONS, WALL
+from mordor_lab.experiments.solve import ValueEstimate
 
 MAX_ANNOTATED_SIDE = 15  # in cells; a larger grid is drawn without text
 
@@ -43,25 +44,23 @@ class ActionPolygons(NamedTuple):
     """Arrays with an entry per legal state-action pair; a large grid has a million."""
 
     Q: np.ndarray
-    is_greedy: np.ndarray  # whether no action in the same state has a larger Q
     triangles: np.ndarray  # the three (x, y) vertices of the action's triangle
     squares: np.ndarray  # the four vertices of its cell
 
 
 def draw_q_values(
     axes: Axes,
-    Q: np.ndarray,
-    V: np.ndarray,
+    estimate: ValueEstimate,
     cells: np.ndarray,
     color_limits: tuple[float, float],
 ) -> AxesImage:
     """Draw Q on `axes`. A cell with no legal direction, such as an exit, shows V."""
-    Q = Q[:, : len(DIRECTIONS)]  # omits a gridworld's fifth action, exit
+    Q = estimate.Q[:, : len(DIRECTIONS)]  # omits a gridworld's fifth action, exit
     has_triangles = np.isfinite(Q).any(axis=1).reshape(cells.shape)
 
     # Draw the cells under the triangles as walls, so that illegal actions stay gray.
     background = np.where(has_triangles, WALL, cells)
-    image = draw_heatmap(axes, V, background, color_limits=color_limits)
+    image = draw_heatmap(axes, estimate.V, background, color_limits=color_limits)
 
     polygons = build_action_polygons(Q, cells)
     colors = image.to_rgba(polygons.Q)
@@ -75,7 +74,8 @@ def draw_q_values(
         draw_outlines(axes, polygons.triangles, "white", TRIANGLE_LINE_WIDTH)
         draw_outlines(axes, polygons.squares, "black", CELL_LINE_WIDTH)
         font_size = np.clip(SINGLE_CELL_FONT_SIZE / side, MIN_FONT_SIZE, MAX_FONT_SIZE)
-        annotate_q_values(axes, polygons, colors, font_size)
+        is_greedy = estimate.find_greedy_actions()[np.nonzero(np.isfinite(Q))]
+        annotate_q_values(axes, polygons, colors, is_greedy, font_size)
         annotate_cell_names(axes, cells, has_triangles, CELL_NAME_SCALE * font_size)
     return image
 
@@ -86,11 +86,8 @@ def build_action_polygons(Q: np.ndarray, cells: np.ndarray) -> ActionPolygons:
     rows, columns = np.unravel_index(states, cells.shape)
     centers = np.column_stack([columns, rows])
     offsets = centers[:, np.newaxis]  # broadcasts over the vertices of a polygon
-    values = Q[states, actions]
-    max_values = Q[states].max(axis=1)
     return ActionPolygons(
-        Q=values,
-        is_greedy=values == max_values,
+        Q=Q[states, actions],
         triangles=TRIANGLES[actions] + offsets,
         squares=SQUARE + offsets,
     )
@@ -107,14 +104,18 @@ def draw_outlines(
 
 
 def annotate_q_values(
-    axes: Axes, polygons: ActionPolygons, colors: np.ndarray, font_size: float
+    axes: Axes,
+    polygons: ActionPolygons,
+    colors: np.ndarray,
+    is_greedy: np.ndarray,
+    font_size: float,
 ) -> None:
     """Write each Q-value at its triangle's centroid, in bold for a greedy action."""
     for index, label in enumerate(format_values(polygons.Q)):
         x, y = polygons.triangles[index].mean(axis=0)
         text = axes.text(x, y, label, size=font_size, ha="center", va="center")
         text.set_color(choose_text_color(colors[index]))
-        if polygons.is_greedy[index]:
+        if is_greedy[index]:
             text.set_fontweight("bold")
 
 

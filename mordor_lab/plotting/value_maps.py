@@ -68,7 +68,7 @@ def plot_q_values(
     color_limits = compute_shared_color_limits(value_arrays)
     for axes, estimate in zip(subplots, estimates, strict=True):
         axes.set_title(estimate.label)
-        image = draw_q_values(axes, estimate.Q, estimate.V, cells, color_limits)
+        image = draw_q_values(axes, estimate, cells, color_limits)
         if is_last_in_row(axes, subplots):
             add_colorbar(axes, image, "Value")
     return figure
