@@ -8,7 +8,7 @@ from mordor_lab.commands.common.arguments import (
     generate_run_seeds,
 )
 from mordor_lab.commands.common.console import print_table, save_and_report
-from mordor_lab.commands.common.runner import add_workers_argument, resolve_worker_count
+from mordor_lab.commands.common.runner import add_workers_argument
 from mordor_lab.experiments.bridge import (
     ALPHAS,
     EPISODE_BUDGET,
@@ -37,15 +37,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Search the hyperparameters, and then time the best pair."""
     seeds = generate_run_seeds(args.seed, args.runs)
-    worker_count = resolve_worker_count(args.workers)
-    short_rates = measure_crossing_rates(EPISODE_BUDGET, seeds, worker_count)
+    short_rates = measure_crossing_rates(EPISODE_BUDGET, seeds, args.workers)
     print_crossing_rates(short_rates)
 
     long_run_count = max(args.runs // SHORT_RUNS_PER_LONG_RUN, MIN_LONG_RUNS)
     long_seeds = seeds[:long_run_count]
-    long_rates = measure_crossing_rates(LONG_RUN_EPISODES, long_seeds, worker_count)
+    long_rates = measure_crossing_rates(LONG_RUN_EPISODES, long_seeds, args.workers)
     hyperparameters = select_best_hyperparameters(long_rates)
-    times = measure_crossing_times(hyperparameters, seeds, worker_count)
+    times = measure_crossing_times(hyperparameters, seeds, args.workers)
     print_crossing_times(times)
 
     figure = plot_bridge_results(short_rates, long_rates, times)

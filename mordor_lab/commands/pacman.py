@@ -13,7 +13,7 @@ from mordor_lab.commands.common.arguments import (
     read_layout_argument,
 )
 from mordor_lab.commands.common.console import print_table, save_and_report
-from mordor_lab.commands.common.runner import add_workers_argument, resolve_worker_count
+from mordor_lab.commands.common.runner import add_workers_argument
 from mordor_lab.experiments.pacman import (
     DEFAULT_TRAINING_EPISODES,
     LOOK_AHEAD,
@@ -85,7 +85,7 @@ def run_single_maze(args: Namespace) -> None:
 def run_comparison(args: Namespace) -> None:
     """Compare the learners, print two tables, and save the learning curves."""
     seeds = generate_run_seeds(args.seed, args.runs)
-    results = compare_learners(seeds, resolve_worker_count(args.workers))
+    results = compare_learners(seeds, args.workers)
     print_mean_weights(results, args.runs)
     print()
     print_win_rates(results)

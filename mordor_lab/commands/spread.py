@@ -12,7 +12,7 @@ from mordor_lab.commands.common.arguments import (
     generate_run_seeds,
 )
 from mordor_lab.commands.common.console import print_table, save_and_report
-from mordor_lab.commands.common.runner import add_workers_argument, resolve_worker_count
+from mordor_lab.commands.common.runner import add_workers_argument
 from mordor_lab.experiments.spread import SpreadConfig, SpreadSummary, measure_spread
 from mordor_lab.plotting.spread import plot_spread
 
@@ -61,7 +61,7 @@ def run(args: Namespace) -> None:
         pay_slips=not args.starter_rewards,
     )
     seeds = generate_run_seeds(args.seed, args.runs)
-    summary = measure_spread(config, seeds, resolve_worker_count(args.workers))
+    summary = measure_spread(config, seeds, args.workers)
     figure = plot_spread(config, summary)
     path = args.out / "spread.png"
     if args.json:

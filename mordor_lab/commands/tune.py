@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from mordor_lab.commands.common.arguments import add_output_argument
 from mordor_lab.commands.common.console import print_table, save_and_report
-from mordor_lab.commands.common.runner import add_workers_argument, resolve_worker_count
+from mordor_lab.commands.common.runner import add_workers_argument
 from mordor_lab.experiments.behaviors import Behavior
 from mordor_lab.experiments.tuning import (
     TARGET_BEHAVIORS,
@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
     noise = find_max_crossing_noise(BRIDGE_GAMMA)
     print(f"At discount {BRIDGE_GAMMA} the bridge is crossed up to noise {noise}.\n")
 
-    behaviors = classify_search_space(resolve_worker_count(args.workers))
+    behaviors = classify_search_space(args.workers)
     examples = {}
     for behavior in TARGET_BEHAVIORS:
         examples[behavior] = select_robust_parameters(behaviors == behavior)

@@ -13,8 +13,9 @@ from mordor_env import (
     validate_fraction,
 )
 from mordor_lab.gridworld.cells import is_exit
-from mordor_lab.gridworld.layout import parse_layout, resolve_layout_text
+from mordor_lab.gridworld.layout import parse_layout
 from mordor_lab.gridworld.transition_table import LazyTransitionTable
+from mordor_lab.layout_text import resolve_layout_text
 from mordor_lab.planning.model import END, ILLEGAL, GridModel
 
 ACTIONS = ("up", "down", "left", "right", "exit")

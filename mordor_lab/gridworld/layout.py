@@ -4,8 +4,6 @@ A token is a cell as the text spells it, such as "s" or "2,5". The parser maps e
 token to a canonical cell, such as "Start" or "+2.5".
 """
 
-import re
-
 from mordor_env import InvalidInputError
 from mordor_lab.gridworld.cells import (
     SPACING_HINT,
@@ -16,30 +14,7 @@ from mordor_lab.gridworld.cells import (
 from mordor_lab.gridworld.tokenizer import tokenize_layout
 
 MAX_CELLS = 250_000
-BYTE_ORDER_MARK = "\ufeff"  # Windows programs may begin a file with it
 OPEN_SYMBOLS = {".", "_"}  # an empty token is an open cell too
-
-
-def resolve_layout_text(layout: str, built_in: dict[str, str]) -> str:
-    """Return the text for `layout`, which is a key of `built_in` or is text already."""
-    if not isinstance(layout, str):
-        raise InvalidInputError(
-            f"layout must be a name or layout text, not {type(layout).__name__}"
-        )
-    name = layout.strip()
-    if name not in built_in and is_name_like(name):
-        raise InvalidInputError(
-            f"unknown layout {name!r}; the built-in layouts are {', '.join(built_in)}"
-        )
-    text = built_in.get(name, layout)
-    return text.replace(BYTE_ORDER_MARK, "")
-
-
-def is_name_like(text: str) -> bool:
-    """Return whether `text` is one word or path with two adjacent lowercase letters."""
-    if not re.fullmatch(r"[\w./\\:-]+", text):
-        return False
-    return bool(re.search("[a-z]{2}", text))
 
 
 def parse_layout(text: str) -> list[list[str]]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mordor_env import DOWN, LEFT, RIGHT, UP, InvalidInputError
-from mordor_lab.gridworld.layout import resolve_layout_text
+from mordor_lab.layout_text import resolve_layout_text
 
 STOP = 4  # the fifth action, and the heading of a ghost that has not moved yet
 
