@@ -109,7 +109,7 @@ def q_learning(
 
     # legal[state] lists the legal actions. Mordor's are known in advance, but some
     # envs report them only for the current state, so the loop refreshes the list.
-    legal = action_source.get_static()
+    legal = action_source.list_actions_by_state()
     states = range(len(legal))
     actions = get_discrete_range(env.action_space)
 
@@ -124,7 +124,7 @@ def q_learning(
     for episode in track_progress(range(1, num_episodes + 1), show=progress):
         if episode > 1:
             state, info = env.reset()
-        legal[state] = action_source.get_current(state, info)
+        legal[state] = action_source.list_current_actions(state, info)
 
         for _ in range(max_steps):
             legal_actions = legal[state]
@@ -139,7 +139,7 @@ def q_learning(
                     Q[state], V[state], legal_actions, random_ties, random
                 )
             next_state, reward, terminated, truncated, info = env.step(action)
-            legal[next_state] = action_source.get_current(next_state, info)
+            legal[next_state] = action_source.list_current_actions(next_state, info)
 
             # The update, by the three formulas above.
             update_count = num_updates.item(state, action)  # as a Python int

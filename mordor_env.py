@@ -341,11 +341,11 @@ class LegalActions:
         if has_same_spaces and start == np.ravel(MORDOR).tolist().index("Start"):
             self._by_state = [list(get_legal_actions(state)) for state in states]
 
-    def get_static(self) -> list[list[int]]:
+    def list_actions_by_state(self) -> list[list[int]]:
         """Return each state's legal actions, as far as is known without visiting it."""
         return self._by_state.copy()
 
-    def get_current(self, state: int, info: dict) -> list[int]:
+    def list_current_actions(self, state: int, info: dict) -> list[int]:
         """Return the legal actions in the `state` that reset or step just returned."""
         if self._is_static:
             return self._by_state[state]
@@ -353,7 +353,7 @@ class LegalActions:
             raise InvalidInputError(
                 f"env's state {state} is outside its observation_space"
             )
-        allowed = self._current.get(info)
+        allowed = self._current.list_actions(info)
         return [action for action in self._by_state[state] if action in allowed]
 
 
@@ -371,7 +371,7 @@ class CurrentLegalActions:
             return self._action_masks()
         return info.get("action_mask")
 
-    def get(self, info: dict) -> Sequence[int]:
+    def list_actions(self, info: dict) -> Sequence[int]:
         """Return the legal actions, given the `info` of the last reset or step."""
         mask = self.get_mask(info)
         if mask is None:

@@ -242,7 +242,7 @@ def extract_action_features(
 ) -> ActionFeatures:
     """Return the feature vector of each legal action in the env's current state."""
     action_features = {}
-    for action in legal_actions.get(info):
+    for action in legal_actions.list_actions(info):
         action_features[action] = features(observation, action)
     return action_features
 

@@ -54,7 +54,7 @@ def run(args: Namespace) -> None:
 def print_crossing_rates(rates: CrossingRates) -> None:
     """Print the success rates, with a row per epsilon and a column per alpha."""
     print(
-        f"Runs that cross after {rates.episode_count} episodes, "
+        f"Runs that cross after {rates.num_episodes} episodes, "
         f"of {rates.run_count:,} per configuration:"
     )
     header = [f"alpha {alpha}" for alpha in ALPHAS]

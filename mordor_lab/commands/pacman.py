@@ -63,10 +63,10 @@ def run_single_maze(args: Namespace) -> None:
     """Train and evaluate one agent, and save its first test episode as a GIF."""
     env = PacmanEnv(read_layout_argument(args.maze, list(MAZES)))
     features = pacman_features(env)
-    episode_count = args.episodes
-    if episode_count is None:
-        episode_count = DEFAULT_TRAINING_EPISODES
-    weights = train_weights(env, features, episode_count, args.seed, progress=True)
+    num_episodes = args.episodes
+    if num_episodes is None:
+        num_episodes = DEFAULT_TRAINING_EPISODES
+    weights = train_weights(env, features, num_episodes, args.seed, progress=True)
     print_weights(weights)
 
     evaluation = evaluate_weights(env, features, weights, args.seed, progress=True)
@@ -76,7 +76,7 @@ def run_single_maze(args: Namespace) -> None:
     )
 
     recorder = FrameRecorder(env)
-    evaluate_weights(recorder, features, weights, args.seed, episode_count=1)
+    evaluate_weights(recorder, features, weights, args.seed, num_episodes=1)
     path = args.out / f"pacman_{Path(args.maze).stem}.gif"
     save_animation(env.maze, recorder.frame_states, path)
     print(f"Wrote {path}")
@@ -136,14 +136,14 @@ def print_win_rates(results: TrialResults) -> None:
 
 
 def format_win_rates(
-    results: TrialResults, learner: str, episode_count: int
+    results: TrialResults, learner: str, num_episodes: int
 ) -> list[str]:
     """Return one table row, with "-" for a trial that was not run."""
     trials = []
     for maze in TRAINING_MAZES:
-        trials.append(PacmanTrial(learner, episode_count, maze, maze))
-    trials.append(PacmanTrial(learner, episode_count, "medium", "large"))
-    row = [learner, str(episode_count)]
+        trials.append(PacmanTrial(learner, num_episodes, maze, maze))
+    trials.append(PacmanTrial(learner, num_episodes, "medium", "large"))
+    row = [learner, str(num_episodes)]
     for trial in trials:
         if trial in results:
             row.append(f"{get_win_rates(results[trial]).mean():.1%}")

@@ -54,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     """Measure the spread, print it as a table or as JSON, and save its figure."""
     config = SpreadConfig(
-        episode_count=args.episodes,
+        num_episodes=args.episodes,
         gamma=args.gamma,
         epsilon=args.epsilon,
         slip_prob=args.slip,
@@ -103,11 +103,11 @@ def print_summary(summary: SpreadSummary) -> None:
     )
 
 
-def print_json(summary: SpreadSummary, episode_count: int, run_count: int) -> None:
+def print_json(summary: SpreadSummary, num_episodes: int, run_count: int) -> None:
     """Print one JSON object. Test harnesses store it, so its keys must not change."""
     exact, mean, minimum = summary.goal_probabilities
     report = {
-        "episodes": episode_count,
+        "episodes": num_episodes,
         "runs": run_count,
         **get_state_columns(summary),
         "band_holds": summary.band.coverage,

@@ -39,7 +39,7 @@ class BridgeHyperparameters(NamedTuple):
 class CrossingRates(NamedTuple):
     """The success rate of each pair of hyperparameters."""
 
-    episode_count: int
+    num_episodes: int
     run_count: int  # per pair
     fractions: np.ndarray  # of the runs whose policy crosses, by [epsilon, alpha]
 
@@ -48,21 +48,21 @@ class CrossingTimes(NamedTuple):
     """The number of episodes that runs need before their policy crosses."""
 
     hyperparameters: BridgeHyperparameters
-    episode_counts: list[float]  # by run; inf if it never crossed
+    episodes_to_cross: list[float]  # by run; inf if it never crossed
     median: float
     percentile_99: float
 
 
 def measure_crossing_rates(
-    episode_count: int, seeds: range, worker_count: int
+    num_episodes: int, seeds: range, worker_count: int
 ) -> CrossingRates:
     """Run a grid search over EPSILONS and ALPHAS, with all of `seeds` for each pair."""
     jobs = []
     for epsilon, alpha, seed in product(EPSILONS, ALPHAS, seeds):
-        jobs.append((BridgeHyperparameters(epsilon, alpha), episode_count, seed))
+        jobs.append((BridgeHyperparameters(epsilon, alpha), num_episodes, seed))
     results = run_in_parallel(is_crossing_learned, jobs, worker_count)
     has_crossed = np.reshape(results, (len(EPSILONS), len(ALPHAS), len(seeds)))
-    return CrossingRates(episode_count, len(seeds), has_crossed.mean(axis=2))
+    return CrossingRates(num_episodes, len(seeds), has_crossed.mean(axis=2))
 
 
 def select_best_hyperparameters(rates: CrossingRates) -> BridgeHyperparameters:
@@ -83,10 +83,10 @@ def measure_crossing_times(
 
 
 def is_crossing_learned(
-    hyperparameters: BridgeHyperparameters, episode_count: int, seed: int
+    hyperparameters: BridgeHyperparameters, num_episodes: int, seed: int
 ) -> bool:
     """Train one run, and return whether its policy is RIGHT in every bridge state."""
-    Q, policy, values = train_on_bridge(hyperparameters, episode_count, [], seed)
+    Q, policy, values = train_on_bridge(hyperparameters, num_episodes, [], seed)
     return all(policy[state] == RIGHT for state in BRIDGE_STATES)
 
 
@@ -106,13 +106,13 @@ def count_episodes_to_cross(hyperparameters: BridgeHyperparameters, seed: int) -
 
 def train_on_bridge(
     hyperparameters: BridgeHyperparameters,
-    episode_count: int,
+    num_episodes: int,
     checkpoints: Sequence[int],
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
     """Run Berkeley's Q-learning, and return Q, the policy and V at each checkpoint."""
     return run_berkeley_q_learning(
-        episode_count,
+        num_episodes,
         checkpoints,
         GAMMA,
         hyperparameters.epsilon,

@@ -45,7 +45,7 @@ class PacmanTrial(NamedTuple):
     """One configuration of the experiment."""
 
     learner: str  # LOOK_AHEAD, BERKELEY or TABULAR
-    episode_count: int  # of training
+    num_episodes: int  # of training
     training_maze: str
     test_maze: str
 
@@ -76,9 +76,9 @@ def list_trials() -> list[PacmanTrial]:
     """List the points of every learning curve, and the transfers to the large maze."""
     trials = []
     for maze in TRAINING_MAZES:
-        for learner, episode_counts in TRAINING_EPISODES.items():
-            for episode_count in episode_counts:
-                trials.append(PacmanTrial(learner, episode_count, maze, maze))
+        for learner, training_lengths in TRAINING_EPISODES.items():
+            for num_episodes in training_lengths:
+                trials.append(PacmanTrial(learner, num_episodes, maze, maze))
     for learner in (LOOK_AHEAD, BERKELEY):  # a Q table does not transfer between mazes
         trials.append(
             PacmanTrial(learner, DEFAULT_TRAINING_EPISODES, "medium", "large")
@@ -105,7 +105,7 @@ def run_trial(trial: PacmanTrial, seed: int) -> PacmanEvaluation:
     if trial.learner == TABULAR:
         return run_tabular_trial(trial, seed)
     env, features = get_env_and_features(trial.training_maze, trial.learner)
-    weights = train_weights(env, features, trial.episode_count, seed)
+    weights = train_weights(env, features, trial.num_episodes, seed)
     env, features = get_env_and_features(trial.test_maze, trial.learner)
     return evaluate_weights(env, features, weights, seed)
 
@@ -114,7 +114,7 @@ def run_tabular_trial(trial: PacmanTrial, seed: int) -> PacmanEvaluation:
     """Train a Q table with approximate_q_learning's defaults, and evaluate it."""
     env = StateIndexWrapper(PacmanEnv(trial.training_maze))
     Q, policy, values = run_berkeley_q_learning(
-        trial.episode_count,
+        trial.num_episodes,
         [],
         DEFAULT_GAMMA,
         DEFAULT_EPSILON,
@@ -143,13 +143,13 @@ def get_env_and_features(
 def train_weights(
     env: PacmanEnv,
     features: FeatureExtractor,
-    episode_count: int,
+    num_episodes: int,
     seed: int,
     progress: bool = False,
 ) -> FeatureVector:
     """Run approximate Q-learning, with episodes truncated at MAX_STEPS."""
     return approximate_q_learning(
-        env, features, episode_count, seed=seed, max_steps=MAX_STEPS, progress=progress
+        env, features, num_episodes, seed=seed, max_steps=MAX_STEPS, progress=progress
     )
 
 
@@ -158,7 +158,7 @@ def evaluate_weights(
     features: FeatureExtractor,
     weights: FeatureVector,
     seed: int,
-    episode_count: int = TEST_EPISODES,
+    num_episodes: int = TEST_EPISODES,
     progress: bool = False,
 ) -> PacmanEvaluation:
     """Run test episodes with the greedy policy. `seed` is the training seed."""
@@ -167,7 +167,7 @@ def evaluate_weights(
         env,
         features,
         weights,
-        episode_count,
+        num_episodes,
         seed=TEST_SEED_OFFSET + seed,
         max_steps=max(MAX_STEPS, TEST_STEPS_PER_CELL * len(maze.successors)),
         progress=progress,

@@ -42,7 +42,7 @@ def run_value_iteration(
 
 def run_q_learning(
     env: TabularEnv,
-    episode_count: int,
+    num_episodes: int,
     gamma: float,
     epsilon: float,
     alpha: float | None,
@@ -51,8 +51,8 @@ def run_q_learning(
     """Run the assignment's Q-learning or, if `alpha` is given, Berkeley's."""
     learner = q_learning if alpha is None else run_berkeley_q_learning
     Q, policy, [V] = learner(
-        episode_count,
-        [episode_count],
+        num_episodes,
+        [num_episodes],
         gamma,
         epsilon,
         env=env,
@@ -61,7 +61,7 @@ def run_q_learning(
         progress=True,
     )
     Q = np.where(env.masks, Q, -np.inf)  # mask illegal actions, as value_iteration does
-    label = f"Q-learning after {format_count(episode_count, 'episode')}"
+    label = f"Q-learning after {format_count(num_episodes, 'episode')}"
     return ValueEstimate(label, V, Q, policy, gamma)
 
 

@@ -37,7 +37,7 @@ class TieBreakingRule(Enum):
 class SpreadConfig(NamedTuple):
     """The arguments of q_learning and MordorEnv that all runs share."""
 
-    episode_count: int
+    num_episodes: int
     gamma: float
     epsilon: float
     slip_prob: float
@@ -86,7 +86,7 @@ def measure_spread(
     """Run Q-learning once per seed, with the tie-breaking rules in rotation."""
     env = create_env(config)
     solution = value_iteration(env, config.gamma)
-    checkpoints = choose_checkpoints(config.episode_count)
+    checkpoints = choose_checkpoints(config.num_episodes)
     rules = list_tie_breaking_rules(config)
     jobs = []
     for seed, rule in zip(seeds, cycle(rules)):
@@ -118,10 +118,10 @@ def create_env(config: SpreadConfig) -> MordorEnv:
     return MordorEnv(config.slip_prob, pay_slips=config.pay_slips)
 
 
-def choose_checkpoints(episode_count: int) -> list[int]:
-    """Return checkpoints from 1 to `episode_count`, evenly spaced on a log scale."""
-    episode_count = validate_integer("episodes", episode_count, minimum=1)
-    points = np.geomspace(1, episode_count, MAX_CHECKPOINTS)
+def choose_checkpoints(num_episodes: int) -> list[int]:
+    """Return checkpoints from 1 to `num_episodes`, evenly spaced on a log scale."""
+    num_episodes = validate_integer("episodes", num_episodes, minimum=1)
+    points = np.geomspace(1, num_episodes, MAX_CHECKPOINTS)
     return sorted({round(point) for point in points})
 
 
@@ -141,7 +141,7 @@ def sample_run(
     if rule is TieBreakingRule.LOWEST_LEGAL:
         sort_legal_actions_first(env)
     Q, policy, values = q_learning(
-        config.episode_count,
+        config.num_episodes,
         checkpoints,
         config.gamma,
         config.epsilon,

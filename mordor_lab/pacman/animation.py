@@ -81,8 +81,10 @@ def render_frames(maze: Maze, frame_states: list[FrameState]) -> Iterator[Image.
         current = frame_states[step]
         previous = frame_states[max(step - 1, 0)]
         is_new_state = current is not previous
-        is_biting = is_new_state and step % 2 == 1
-        renderer.update_pacman(current.state.pacman, previous.state.pacman, is_biting)
+        is_mouth_narrow = is_new_state and step % 2 == 1
+        renderer.update_pacman(
+            current.state.pacman, previous.state.pacman, is_mouth_narrow
+        )
         renderer.update_ghosts(current.state.ghosts)
         renderer.update_food(current.state.food)
         renderer.update_score(current.score)

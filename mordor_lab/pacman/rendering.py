@@ -31,7 +31,7 @@ SCORE_SIZE = 0.55
 
 # Half the angle of Pacman's mouth.
 OPEN_MOUTH_DEGREES = 40
-BITING_MOUTH_DEGREES = 15
+NARROW_MOUTH_DEGREES = 15
 
 FOOD_COLOR = "#ffe0c0"
 GHOST_COLORS = ("#ff3b30", "#ff9ce0", "#35e0e0", "#ffb040")
@@ -78,12 +78,14 @@ class MazeRenderer:
         row, column = divmod(cell, self.maze.width)
         return column, row
 
-    def update_pacman(self, cell: int, previous_cell: int, is_biting: bool) -> None:
+    def update_pacman(
+        self, cell: int, previous_cell: int, is_mouth_narrow: bool
+    ) -> None:
         """Position Pacman on `cell`, facing away from `previous_cell`."""
         x, y = self.get_cell_center(cell)
         previous_x, previous_y = self.get_cell_center(previous_cell)
         heading = math.degrees(math.atan2(y - previous_y, x - previous_x))
-        half_angle = BITING_MOUTH_DEGREES if is_biting else OPEN_MOUTH_DEGREES
+        half_angle = NARROW_MOUTH_DEGREES if is_mouth_narrow else OPEN_MOUTH_DEGREES
         self.pacman.set(
             center=(x, y), theta1=heading + half_angle, theta2=heading - half_angle
         )

@@ -24,7 +24,7 @@ def plot_bridge_results(
     best_rate = short_rates.fractions.max()
     runs = format_count(short_rates.run_count, "run")
     title = (
-        f"After {short_rates.episode_count} episodes, the best configuration crosses "
+        f"After {short_rates.num_episodes} episodes, the best configuration crosses "
         f"the bridge in {best_rate:.1%} of {runs}"
     )
     figure, (left, right) = create_subplots(title, 1, 2, FIGURE_INCHES)
@@ -45,15 +45,15 @@ def draw_crossing_rates(axes: Axes, rates: CrossingRates) -> None:
         color = "white" if fraction < 0.5 else "black"
         axes.text(column, row, f"{fraction:.0%}", color=color, ha="center", va="center")
     runs = format_count(rates.run_count, "run")
-    axes.set_title(f"After {rates.episode_count:,} episodes ({runs})")
+    axes.set_title(f"After {rates.num_episodes:,} episodes ({runs})")
     axes.set(xlabel="Learning rate α", ylabel="Exploration rate ε")
 
 
 def draw_crossing_times(axes: Axes, times: CrossingTimes) -> None:
     """Draw the empirical cumulative distribution of the episodes needed to cross."""
-    episode_counts = [0, *sorted(times.episode_counts)]
-    percentages = np.linspace(0, 100, len(episode_counts))
-    axes.step(episode_counts, percentages, color=BLUE, where="post")
+    episodes_to_cross = [0, *sorted(times.episodes_to_cross)]
+    percentages = np.linspace(0, 100, len(episodes_to_cross))
+    axes.step(episodes_to_cross, percentages, color=BLUE, where="post")
 
     budget_label = f"budget: {EPISODE_BUDGET} episodes"
     axes.axvline(EPISODE_BUDGET, color=ORANGE, linestyle="--", label=budget_label)

@@ -58,19 +58,19 @@ def draw_learning_curve(
     axes: Axes, results: TrialResults, learner: str, maze: str
 ) -> None:
     """Draw the mean win rate over the runs, and shade their range."""
-    episode_counts = TRAINING_EPISODES[learner]
+    training_lengths = TRAINING_EPISODES[learner]
     means = []
     minima = []
     maxima = []
-    for episode_count in episode_counts:
-        trial = PacmanTrial(learner, episode_count, maze, maze)
+    for num_episodes in training_lengths:
+        trial = PacmanTrial(learner, num_episodes, maze, maze)
         percentages = 100 * get_win_rates(results[trial])
         means.append(percentages.mean())
         minima.append(percentages.min())
         maxima.append(percentages.max())
     line_format, color, marker_size = CURVE_STYLES[learner]
-    [line] = axes.plot(episode_counts, means, line_format, label=learner)
+    [line] = axes.plot(training_lengths, means, line_format, label=learner)
     line.set(color=color, markersize=marker_size)
     axes.fill_between(
-        episode_counts, minima, maxima, color=color, alpha=0.15, linewidth=0
+        training_lengths, minima, maxima, color=color, alpha=0.15, linewidth=0
     )

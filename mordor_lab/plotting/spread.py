@@ -63,6 +63,6 @@ def draw_band(axes: Axes, summary: SpreadSummary) -> None:
     )
     axes.plot(summary.mean_V - summary.exact_V, "o", color=BLUE, label="mean")
 
-    episode_count = summary.checkpoints[-1]
-    axes.set_title(f"After {format_count(episode_count, 'episode')}")
+    num_episodes = summary.checkpoints[-1]
+    axes.set_title(f"After {format_count(num_episodes, 'episode')}")
     axes.set(xlabel="State", xticks=states, ylabel="Learned − exact V")

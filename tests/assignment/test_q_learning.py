@@ -293,8 +293,8 @@ def test_added_mask_applies_with_and_without_wrapper(env_class, where, name, met
 def test_static_masks_are_not_queried_at_each_step(env_class):
     action_source = LegalActions(env_class())
     assert (
-        action_source.get_current(0, {"action_mask": [0] * 5})
-        == action_source.get_static()[0]
+        action_source.list_current_actions(0, {"action_mask": [0] * 5})
+        == action_source.list_actions_by_state()[0]
     )
 
 

@@ -17,9 +17,9 @@ ALWAYS_EXPLORE = BridgeHyperparameters(epsilon=1, alpha=1)
 
 @pytest.mark.parametrize("seed", range(4))
 def test_policy_first_crosses_at_reported_episode(seed):
-    episode_count = count_episodes_to_cross(ALWAYS_EXPLORE, seed)
-    assert is_crossing_learned(ALWAYS_EXPLORE, episode_count, seed)
-    assert not is_crossing_learned(ALWAYS_EXPLORE, episode_count - 10, seed)
+    num_episodes = count_episodes_to_cross(ALWAYS_EXPLORE, seed)
+    assert is_crossing_learned(ALWAYS_EXPLORE, num_episodes, seed)
+    assert not is_crossing_learned(ALWAYS_EXPLORE, num_episodes - 10, seed)
 
 
 def test_episode_count_is_infinite_if_run_never_crosses():
@@ -29,7 +29,7 @@ def test_episode_count_is_infinite_if_run_never_crosses():
 
 def test_quantiles_are_observed_episode_counts():
     times = measure_crossing_times(ALWAYS_EXPLORE, range(4), worker_count=1)
-    first, second, third, last = sorted(times.episode_counts)
+    first, second, third, last = sorted(times.episodes_to_cross)
     assert times.median == second
     assert times.percentile_99 == last
 
@@ -39,6 +39,6 @@ def test_tie_for_best_rate_selects_larger_epsilon():
     fractions[1, 3] = 0.5
     fractions[3, 1] = 0.5
     fractions[4, 3] = 0.4
-    rates = CrossingRates(episode_count=2000, run_count=10, fractions=fractions)
+    rates = CrossingRates(num_episodes=2000, run_count=10, fractions=fractions)
     expected = BridgeHyperparameters(epsilon=0.75, alpha=0.4)
     assert select_best_hyperparameters(rates) == expected

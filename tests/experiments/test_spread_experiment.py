@@ -15,7 +15,7 @@ from mordor_lab.experiments.spread import (
 )
 
 LOW_EXPLORATION = SpreadConfig(
-    episode_count=100, gamma=0.9, epsilon=0.1, slip_prob=0.1, pay_slips=True
+    num_episodes=100, gamma=0.9, epsilon=0.1, slip_prob=0.1, pay_slips=True
 )
 
 
@@ -26,7 +26,7 @@ def learn_with_lowest_legal_ties(config, seed):
     rng = Random(seed)
     Q = [dict.fromkeys(np.flatnonzero(mask).tolist(), 0.0) for mask in env.masks]
     update_counts = np.zeros((16, 4))
-    for episode in range(config.episode_count):
+    for episode in range(config.num_episodes):
         state, info = env.reset()
         terminated = False
         while not terminated:
@@ -45,8 +45,8 @@ def learn_with_lowest_legal_ties(config, seed):
 def learn_with_default_ties(config, seed, random_ties=False):
     env = MordorEnv(config.slip_prob)
     Q, policy, [V] = mordor.q_learning(
-        config.episode_count,
-        [config.episode_count],
+        config.num_episodes,
+        [config.num_episodes],
         config.gamma,
         config.epsilon,
         env=env,
@@ -81,7 +81,7 @@ def test_lowest_legal_rule_matches_independent_learner():
 
 
 def test_rule_that_never_terminates_is_not_sampled():
-    config = LOW_EXPLORATION._replace(episode_count=5, epsilon=0, slip_prob=0)
+    config = LOW_EXPLORATION._replace(num_episodes=5, epsilon=0, slip_prob=0)
     summary = measure_spread(config, range(4), worker_count=1)
     assert summary.band.coverage == pytest.approx(0.05**0.5)  # two runs per rule
 

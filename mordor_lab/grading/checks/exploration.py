@@ -173,7 +173,9 @@ def check_exploration_rate(sample: ChoiceSample, samples: list[ChoiceSample]) ->
         )
 
 
-def check_uniformity(sample: ChoiceSample, adverb: str, relative_rate: float) -> None:
+def check_uniformity(
+    sample: ChoiceSample, frequency_text: str, relative_rate: float
+) -> None:
     """Test uniform non-greedy actions against one at `relative_rate` times its rate."""
     actions_by_context: dict[tuple, list[int]] = {}
     for choice in sample.choices:
@@ -191,7 +193,7 @@ def check_uniformity(sample: ChoiceSample, adverb: str, relative_rate: float) ->
             if alternative - null > MAX_LOG_LIKELIHOOD_RATIO:
                 legal_names = ", ".join(ACTION_NAMES[legal] for legal in legal_actions)
                 raise sample.run.make_failure(
-                    f'"{ACTION_NAMES[action]}" is {adverb} chosen as a random action: '
+                    f'"{ACTION_NAMES[action]}" is {frequency_text} chosen as a random action: '
                     f"{was_taken.sum()} times, where about {uniform.sum():.0f} are "
                     f"expected, in states whose legal actions are {legal_names}; "
                     f"check how the random action is sampled, and {RESEEDING_HINT}"

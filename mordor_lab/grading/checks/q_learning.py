@@ -28,10 +28,10 @@ def check_shapes_and_types(runs: TrainingRuns) -> None:
                 f"training ended in episode {run.steps[-1].episode}; store exactly one "
                 "V at the end of each of those episodes, counting episodes from 1"
             )
-        if not isinstance(run.returned.values, list):
+        if not isinstance(run.return_values.values, list):
             raise CheckFailure("the checkpoint values must be returned as a list")
-        outputs = {"Q": run.returned.Q, "the policy": run.returned.policy}
-        for episode, V in zip(checkpoints, run.returned.values, strict=True):
+        outputs = {"Q": run.return_values.Q, "the policy": run.return_values.policy}
+        for episode, V in zip(checkpoints, run.return_values.values, strict=True):
             outputs[f"the V for checkpoint {episode}"] = V
         for name, output in outputs.items():
             if not isinstance(output, np.ndarray):
@@ -51,7 +51,7 @@ def check_shapes_and_types(runs: TrainingRuns) -> None:
 
 def check_legal_actions(runs: TrainingRuns) -> None:
     """Check that env.step gets only legal actions, even in a run that then crashed."""
-    for run in runs.all:
+    for run in runs.recorded_runs:
         if run.illegal_steps:
             step = run.illegal_steps[0]
             if step.action in ALL_ACTIONS:
@@ -67,7 +67,7 @@ def check_legal_actions(runs: TrainingRuns) -> None:
                 f"episode {step.episode}: took action {action_name} "
                 f"in state {step.state}, {explanation}"
             )
-    if all(run.error for run in runs.all):
+    if all(run.error for run in runs.recorded_runs):
         runs.raise_first_error()
 
 
@@ -82,10 +82,10 @@ def check_episodes_and_Q(runs: TrainingRuns) -> None:
                     f"episode {episode} was truncated in state {final_state}, "
                     "which is not terminal"
                 )
-        episode_count = run.steps[-1].episode
-        if episode_count != run.arguments.num_episodes:
+        last_episode = run.steps[-1].episode
+        if last_episode != run.arguments.num_episodes:
             raise run.make_failure(
-                f"ran {episode_count} episodes, not {run.arguments.num_episodes}"
+                f"ran {last_episode} episodes, not {run.arguments.num_episodes}"
             )
     diagnosis = runs.diagnose_by_rerunning()
     if diagnosis is not None:
@@ -96,10 +96,10 @@ def check_episodes_and_Q(runs: TrainingRuns) -> None:
 
 def check_seeded_once(run: TrainingRun) -> None:
     """Reject a repeated env seed: the grader ignores it, but a real env does not."""
-    for seed, episode_count in Counter(run.seeds).items():
-        if episode_count > run.arguments.num_episodes / 2 and run.env.slip_prob > 0:
+    for seed, use_count in Counter(run.seeds).items():
+        if use_count > run.arguments.num_episodes / 2 and run.env.slip_prob > 0:
             raise CheckFailure(
-                f"env.reset(seed={seed}) started {episode_count} episodes, so each "
+                f"env.reset(seed={seed}) started {use_count} episodes, so each "
                 "would have the same slips; seed once, before the first episode"
             )
 

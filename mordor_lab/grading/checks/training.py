@@ -18,19 +18,19 @@ class TrainingRuns:
 
     def __init__(self, client: SubmissionClient, runs: list[TrainingRun]) -> None:
         self.client = client
-        self.all = runs
+        self.recorded_runs = runs
         self._diagnosis: Diagnosis | None = None
 
     def get_completed(self) -> list[TrainingRun]:
         """Return the runs with no error. With none, no check can pass, so raise."""
-        completed = [run for run in self.all if not run.error]
+        completed = [run for run in self.recorded_runs if not run.error]
         if not completed:
             self.raise_first_error()
         return completed
 
     def raise_first_error(self) -> None:
         """Raise CheckFailure if any run crashed or timed out."""
-        for run in self.all:
+        for run in self.recorded_runs:
             if run.error:
                 raise run.make_failure(run.error)
 

@@ -55,7 +55,7 @@ class TrainingRun:
     @cached_property
     def legal_actions(self) -> list[list[int]]:
         """The legal actions of each state."""
-        return LegalActions(self.env).get_static()
+        return LegalActions(self.env).list_actions_by_state()
 
     @cached_property
     def illegal_steps(self) -> list[RecordedStep]:
@@ -64,7 +64,7 @@ class TrainingRun:
         return [step for step in self.steps if step.action not in legal[step.state]]
 
     @cached_property
-    def returned(self) -> ReturnedValues:
+    def return_values(self) -> ReturnedValues:
         """The three parts of the result."""
         if not isinstance(self.result, list) or len(self.result) != 3:
             raise CheckFailure("q_learning must return Q, the policy and a list of V")
@@ -74,21 +74,21 @@ class TrainingRun:
     def Q(self) -> np.ndarray:
         """The submission's final Q."""
         shape = (len(self.legal_actions), len(ALL_ACTIONS))
-        return convert_to_array("Q", self.returned.Q, shape)
+        return convert_to_array("Q", self.return_values.Q, shape)
 
     @cached_property
     def policy(self) -> np.ndarray:
         """The submission's final policy."""
         shape = (len(self.legal_actions),)
-        return convert_to_array("the policy", self.returned.policy, shape)
+        return convert_to_array("the policy", self.return_values.policy, shape)
 
     @cached_property
     def values(self) -> list[np.ndarray]:
         """The submission's V at each checkpoint."""
-        if not np.iterable(self.returned.values):
+        if not np.iterable(self.return_values.values):
             raise CheckFailure("the checkpoint values must be returned as a list")
         shape = (len(self.legal_actions),)
-        return [convert_to_array("each V", V, shape) for V in self.returned.values]
+        return [convert_to_array("each V", V, shape) for V in self.return_values.values]
 
     @cached_property
     def max_abs_reward(self) -> float:

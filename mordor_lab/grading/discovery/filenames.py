@@ -40,8 +40,8 @@ TEST_MODULE_PATTERN = re.compile(
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".bmp", ".webp")
 ARCHIVE_SUFFIXES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 
-# A layout directory, such as src/, only organizes someone's files, so it is no student.
-LAYOUT_DIRECTORY_PATTERN = re.compile(
+# A generic directory, such as src/, only organizes someone's files, so it is no student.
+GENERIC_DIRECTORY_PATTERN = re.compile(
     r"src|code|starter|old|final|backup|v\d\d?|tests|docs|plots|heatmaps|figures|images"
 )
 GENERATED_NAMES = {
@@ -116,16 +116,16 @@ def infer_student_name(path: Path, class_directory: Path, blackboard_title: str)
     is_file = os.path.isfile(path)
     directory = make_absolute(path.parent if is_file else path)
     relative_parts = directory.relative_to(make_absolute(class_directory)).parts
-    parts = [part for part in relative_parts if not is_layout_directory_name(part)]
+    parts = [part for part in relative_parts if not is_generic_directory_name(part)]
     if is_file and path.name.lower() != STANDARD_FILENAME:
         parts.append(get_stem(path))
     return "/".join(parts) or infer_directory_owner(class_directory)
 
 
 def infer_directory_owner(directory: Path) -> str:
-    """Return the last part that is not a layout directory: ann for ann/src/."""
+    """Return the last part that is not a generic directory: ann for ann/src/."""
     parts = make_absolute(directory).parts
-    return [part for part in parts if not is_layout_directory_name(part)][-1]
+    return [part for part in parts if not is_generic_directory_name(part)][-1]
 
 
 def infer_blackboard_title(paths: list[Path]) -> str:
@@ -207,9 +207,9 @@ def is_ungradable(path: Path) -> bool:
     return is_notebook(path) or is_archive(path)
 
 
-def is_layout_directory_name(name: str) -> bool:
-    """Return whether `name` is that of a layout directory, such as src or old."""
-    return bool(LAYOUT_DIRECTORY_PATTERN.fullmatch(name.lower()))
+def is_generic_directory_name(name: str) -> bool:
+    """Return whether `name` is that of a generic directory, such as src or old."""
+    return bool(GENERIC_DIRECTORY_PATTERN.fullmatch(name.lower()))
 
 
 def is_generated(path: Path) -> bool:

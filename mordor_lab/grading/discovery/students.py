@@ -1,7 +1,7 @@
 """Infer which files and directories of a class belong to which student.
 
 A class is split into student paths: files or directories that each belong to one
-student. A section is a directory that is split further. A layout directory, such as
+student. A section is a directory that is split further. A generic directory, such as
 src/ or old/, only organizes someone's files, and counts as part of its parent.
 
 This is a heuristic, because a student with two drafts looks like a section with two
@@ -33,7 +33,7 @@ def infer_students(paths: list[Path]) -> dict[Path, str]:
         if is_ignored(path):
             continue
         if filenames.make_absolute(path).parent == class_directory:
-            contents += expand_layout_directories([path])
+            contents += expand_generic_directories([path])
         else:  # not expanded, or each file in ann/src would be a student
             contents.append(path)
     if is_single_directory(contents):
@@ -154,15 +154,15 @@ def is_student_content(path: Path) -> bool:
 
 
 def list_contents(directory: Path) -> list[Path]:
-    """Return the children of `directory`, with layout directories expanded."""
-    return expand_layout_directories(list_children(directory))
+    """Return the children of `directory`, with generic directories expanded."""
+    return expand_generic_directories(list_children(directory))
 
 
-def expand_layout_directories(paths: list[Path]) -> list[Path]:
-    """Replace each layout directory in `paths` by its contents."""
+def expand_generic_directories(paths: list[Path]) -> list[Path]:
+    """Replace each generic directory in `paths` by its contents."""
     expanded = []
     for path in paths:
-        if is_real_directory(path) and filenames.is_layout_directory_name(path.name):
+        if is_real_directory(path) and filenames.is_generic_directory_name(path.name):
             expanded += list_contents(path)
         else:
             expanded.append(path)

@@ -1,7 +1,7 @@
 """Find the submissions of a class, and the students who have none.
 
-students.py may misread a layout, so it only supplies names. The submissions, and the
-notebooks and archives to report, come from a scan of all files. A misread layout can
+students.py may misread the tree, so it only supplies names. The submissions, and the
+notebooks and archives to report, come from a scan of all files. A misread tree can
 therefore misname a student, but cannot hide work.
 """
 

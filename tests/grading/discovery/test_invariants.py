@@ -1,4 +1,4 @@
-"""Properties that hold in any layout, however its students are inferred."""
+"""Properties that hold in any tree, however its students are inferred."""
 
 import shutil
 from pathlib import Path
@@ -32,16 +32,16 @@ prefixes = st.just("") | st.sampled_from(list(LMS_STUDENT_BY_PREFIX))
 names = st.sampled_from(
     NAMED_SCRIPTS + DEFINING_SCRIPTS + UNGRADABLE_FILES + OTHER_FILES
 )
-layouts = st.lists(st.tuples(directories, prefixes, names), min_size=1, max_size=12)
+trees = st.lists(st.tuples(directories, prefixes, names), min_size=1, max_size=12)
 # How many levels below the class the arguments are: class, class/* or class/*/*.
 for_each_depth = pytest.mark.parametrize("depth", [0, 1, 2])
 
 
-def create_layout(layout):
+def create_tree(tree):
     """Create the files, and return each one's LMS student and name, by its path."""
     shutil.rmtree(CLASS, ignore_errors=True)  # from the previous example
     files = {}
-    for directory, prefix, name in layout:
+    for directory, prefix, name in tree:
         path = CLASS / directory / (prefix + name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("def q_learning(n): ..." if name in DEFINING_SCRIPTS else "")
@@ -85,23 +85,23 @@ def assert_ungradable_files_are_named(files, arguments):
 
 
 @for_each_depth
-@given(layouts)
-def test_every_submission_is_graded_once(depth, layout):
-    files = create_layout(layout)
+@given(trees)
+def test_every_submission_is_graded_once(depth, tree):
+    files = create_tree(tree)
     assert_submissions_are_graded_once(files, list_arguments(files, depth))
 
 
 @for_each_depth
-@given(layouts)
-def test_every_notebook_and_archive_is_named_or_superseded(depth, layout):
-    files = create_layout(layout)
+@given(trees)
+def test_every_notebook_and_archive_is_named_or_superseded(depth, tree):
+    files = create_tree(tree)
     assert_ungradable_files_are_named(files, list_arguments(files, depth))
 
 
 @for_each_depth
-@given(layouts, st.sets(st.sampled_from(DIRECTORY_NAMES)), st.booleans())
-def test_wrong_inference_hides_no_work(depth, layout, section_names, is_single_student):
-    files = create_layout(layout)
+@given(trees, st.sets(st.sampled_from(DIRECTORY_NAMES)), st.booleans())
+def test_wrong_inference_hides_no_work(depth, tree, section_names, is_single_student):
+    files = create_tree(tree)
     arguments = list_arguments(files, depth)
     with (
         patch.object(students, "is_section", lambda path: path.name in section_names),
@@ -112,9 +112,9 @@ def test_wrong_inference_hides_no_work(depth, layout, section_names, is_single_s
 
 
 @for_each_depth
-@given(layouts)
-def test_summary_names_every_directory_that_was_split(depth, layout):
-    arguments = list_arguments(create_layout(layout), depth)
+@given(trees)
+def test_summary_names_every_directory_that_was_split(depth, tree):
+    arguments = list_arguments(create_tree(tree), depth)
     with patch.object(
         students, "split_into_student_paths", wraps=students.split_into_student_paths
     ) as split:

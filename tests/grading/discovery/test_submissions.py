@@ -24,12 +24,12 @@ def find_submissions(*paths):
 
 def find_problems(*names):
     """Create a class of `names`, and return each entry's problem by its path."""
-    return {path: problem for path, _, problem in discover_layout(names)}
+    return {path: problem for path, _, problem in discover_tree(names)}
 
 
 def find_students(*names):
     """Create a class of `names`, and return each entry's formatted student."""
-    return [format_student(entry) for entry in discover_layout(names)]
+    return [format_student(entry) for entry in discover_tree(names)]
 
 
 def format_student(entry):
@@ -37,7 +37,7 @@ def format_student(entry):
     return entry.student + "!" * bool(entry.problem)
 
 
-def discover_layout(names):
+def discover_tree(names):
     create_class(names)
     entries = find_submissions(Path("class"))
     return [e._replace(path=e.path.relative_to("class").as_posix()) for e in entries]
@@ -309,7 +309,7 @@ def test_blackboard_attempts_share_a_student_and_lone_receipt_gets_a_row():
         ),
     ],
 )
-def test_student_names_are_inferred_from_layout(files, students):
+def test_student_names_are_inferred_from_tree(files, students):
     assert find_students(*files.split()) == students.split()
 
 

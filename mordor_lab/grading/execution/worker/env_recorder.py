@@ -29,7 +29,7 @@ class EnvRecorder:
 
     def __init__(self, reference_env: MordorEnv) -> None:
         self.reference_env = reference_env
-        self.legal_actions = LegalActions(reference_env).get_static()
+        self.legal_actions = LegalActions(reference_env).list_actions_by_state()
         is_terminal = [cell in TERMINALS for cell in reference_env.cells]
         self.terminal_state = is_terminal.index(True)
         self.steps: list[RecordedStep] = []
