@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from mordor_lab.commands.common.arguments import add_option
 from mordor_lab.grading.grader import create_reference_env
 from mordor_lab.grading.packaging import write_autograder, write_starter
 from mordor_lab.grading.reference_env import DEFAULT_SLIP_PROB, InvalidInputError
@@ -13,12 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "directory", type=Path, help="output directory for starter/ and autograder.zip"
     )
-    parser.add_argument(
-        "--slip",
-        type=float,
-        default=DEFAULT_SLIP_PROB,
-        help="slip probability (default: %(default)s)",
-    )
+    add_option(parser, "--slip", float(DEFAULT_SLIP_PROB), "slip probability")
 
 
 def run(args: Namespace) -> None:

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from mordor_lab.commands.common.arguments import add_option
 from mordor_lab.commands.common.runner import (
     add_workers_argument,
     count_cores,
@@ -53,17 +54,9 @@ def add_arguments(parser: ArgumentParser, slip: float = DEFAULT_SLIP_PROB) -> No
         default=[Path("mordor.py")],
         help="submissions, or directories to search for them (default: mordor.py)",
     )
-    parser.add_argument(
-        "--slip",
-        type=float,
-        default=slip,
-        help="slip probability (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--timeout",
-        type=float,
-        default=DEFAULT_TIMEOUT_SECONDS,
-        help="CPU time limit for each call, in seconds (default: %(default)s)",
+    add_option(parser, "--slip", float(slip), "slip probability")
+    add_option(
+        parser, "--timeout", float(DEFAULT_TIMEOUT_SECONDS), "CPU seconds per call"
     )
     parser.add_argument(
         "--csv", type=Path, metavar="FILE", help="also write the scores to a CSV file"

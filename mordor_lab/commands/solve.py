@@ -9,6 +9,7 @@ from mordor import format_policy_arrows, format_values
 from mordor_env import DEFAULT_SLIP_PROB, WALL, InvalidInputError, MordorEnv, TabularEnv
 from mordor_lab.commands.common.arguments import (
     add_gamma_argument,
+    add_option,
     add_output_argument,
     read_layout_argument,
 )
@@ -46,12 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="probability that an action slips "
         f"(default: {DEFAULT_NOISE}; for mordor, {DEFAULT_SLIP_PROB})",
     )
-    parser.add_argument(
-        "--living-reward",
-        type=float,
-        default=0.0,
-        help="reward for each step in a gridworld (default: %(default)s)",
-    )
+    add_option(parser, "--living-reward", 0.0, "reward for each step in a gridworld")
     parser.add_argument("--iterations", type=int, help="stop after this many sweeps")
     parser.add_argument(
         "--episodes",
@@ -63,18 +59,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=float,
         help="use this constant learning rate, no epsilon decay and random ties",
     )
-    parser.add_argument(
-        "--epsilon",
-        type=float,
-        default=0.9,
-        help="exploration rate for Q-learning (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--seed",
-        type=int,
-        default=0,
-        help="random seed for Q-learning (default: %(default)s)",
-    )
+    add_option(parser, "--epsilon", 0.9, "exploration rate for Q-learning")
+    add_option(parser, "--seed", 0, "random seed for Q-learning")
     parser.add_argument("--q", action="store_true", help="show Q-values, four per cell")
     add_output_argument(parser)
 

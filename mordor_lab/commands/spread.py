@@ -7,6 +7,7 @@ from mordor import save_figure
 from mordor_env import DEFAULT_SLIP_PROB
 from mordor_lab.commands.common.arguments import (
     add_gamma_argument,
+    add_option,
     add_output_argument,
     add_run_arguments,
     generate_run_seeds,
@@ -19,25 +20,10 @@ from mordor_lab.plotting.spread import plot_spread
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Add the arguments of `spread`."""
-    parser.add_argument(
-        "--episodes",
-        type=int,
-        default=10_000,
-        help="training episodes per run (default: %(default)s)",
-    )
+    add_option(parser, "--episodes", 10_000, "training episodes per run")
     add_gamma_argument(parser)
-    parser.add_argument(
-        "--epsilon",
-        type=float,
-        default=0.9,
-        help="initial exploration rate (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--slip",
-        type=float,
-        default=DEFAULT_SLIP_PROB,
-        help="slip probability (default: %(default)s)",
-    )
+    add_option(parser, "--epsilon", 0.9, "initial exploration rate")
+    add_option(parser, "--slip", float(DEFAULT_SLIP_PROB), "slip probability")
     parser.add_argument(
         "--starter-rewards",
         action="store_true",

@@ -16,6 +16,7 @@ ZIPAPP_SOURCE_PATTERNS = (
     "mordor_lab/commands/__init__.py",
     "mordor_lab/commands/check.py",
     "mordor_lab/commands/common/__init__.py",
+    "mordor_lab/commands/common/arguments.py",
     "mordor_lab/commands/common/runner.py",
     "mordor_lab/grading/*.py",
     "mordor_lab/grading/checks/*.py",

@@ -1,43 +1,33 @@
-"""Command-line arguments that several commands share."""
+"""Command-line arguments that several commands share. Included in check.pyz."""
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from mordor_env import InvalidInputError, validate_integer
 
 
+def add_option(parser: ArgumentParser, flag: str, default: Any, meaning: str) -> None:
+    """Add an option that has the type of `default`, and shows it in its help."""
+    help_text = f"{meaning} (default: %(default)s)"
+    parser.add_argument(flag, type=type(default), default=default, help=help_text)
+
+
 def add_run_arguments(parser: ArgumentParser, default_run_count: int) -> None:
     """Add --runs and --seed."""
-    parser.add_argument(
-        "--runs",
-        type=int,
-        default=default_run_count,
-        help="number of runs per configuration (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--seed", type=int, default=0, help="random seed (default: %(default)s)"
-    )
+    add_option(parser, "--runs", default_run_count, "number of runs per configuration")
+    add_option(parser, "--seed", 0, "random seed")
 
 
 def add_gamma_argument(parser: ArgumentParser) -> None:
     """Add --gamma."""
-    parser.add_argument(
-        "--gamma",
-        type=float,
-        default=0.9,
-        help="discount factor (default: %(default)s)",
-    )
+    add_option(parser, "--gamma", 0.9, "discount factor")
 
 
 def add_output_argument(parser: ArgumentParser) -> None:
     """Add --out."""
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default="plots/lab",
-        help="output directory for the figure (default: %(default)s)",
-    )
+    add_option(parser, "--out", Path("plots/lab"), "output directory for the figure")
 
 
 def generate_run_seeds(seed: int, run_count: int) -> range:
