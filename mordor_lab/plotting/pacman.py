@@ -1,7 +1,6 @@
 """The figure of the Pacman experiment."""
 
-from typing import NamedTuple
-
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -18,19 +17,10 @@ from mordor_lab.experiments.pacman import (
 )
 from mordor_lab.plotting.style import BLUE, GREEN, ORANGE, create_subplots
 
-
-class CurveStyle(NamedTuple):
-    """The appearance of one learner's curve."""
-
-    line_format: str
-    color: str
-    marker_size: int
-
-
 CURVE_STYLES = {  # the first two curves can coincide, so neither may hide the other
-    LOOK_AHEAD: CurveStyle("o-", BLUE, 9),
-    BERKELEY: CurveStyle("s--", ORANGE, 4),
-    TABULAR: CurveStyle("^-", GREEN, 6),
+    LOOK_AHEAD: {"color": BLUE, "marker": "o", "markersize": 9},
+    BERKELEY: {"color": ORANGE, "marker": "s", "markersize": 4, "linestyle": "--"},
+    TABULAR: {"color": GREEN, "marker": "^", "markersize": 6},
 }
 FIGURE_INCHES = (9, 4.4)
 
@@ -59,18 +49,10 @@ def draw_learning_curve(
 ) -> None:
     """Draw the mean win rate over the runs, and shade their range."""
     training_lengths = TRAINING_EPISODES[learner]
-    means = []
-    minima = []
-    maxima = []
-    for num_episodes in training_lengths:
-        trial = PacmanTrial(learner, num_episodes, maze, maze)
-        percentages = 100 * get_win_rates(results[trial])
-        means.append(percentages.mean())
-        minima.append(percentages.min())
-        maxima.append(percentages.max())
-    line_format, color, marker_size = CURVE_STYLES[learner]
-    [line] = axes.plot(training_lengths, means, line_format, label=learner)
-    line.set(color=color, markersize=marker_size)
-    axes.fill_between(
-        training_lengths, minima, maxima, color=color, alpha=0.15, linewidth=0
-    )
+    trials = [PacmanTrial(learner, length, maze, maze) for length in training_lengths]
+    win_rates = np.array([get_win_rates(results[trial]) for trial in trials])
+    percentages = 100 * win_rates  # by [trial, run]
+    [line] = axes.plot(training_lengths, percentages.mean(axis=1), label=learner)
+    line.set(**CURVE_STYLES[learner])
+    band = axes.fill_between(training_lengths, percentages.min(1), percentages.max(1))
+    band.set(color=line.get_color(), alpha=0.15, linewidth=0)

@@ -19,7 +19,6 @@ from mordor_lab.grading.execution.protocol import (
     PlotRequest,
     TimeLimits,
     TrainingArguments,
-    TrainRequest,
     WorkerReply,
     WorkerRequest,
 )
@@ -71,7 +70,7 @@ class SubmissionClient:
 
     def call_q_learning(self, arguments: TrainingArguments) -> WorkerReply:
         """Call the submission's q_learning. A failed call's reply has steps too."""
-        return self._call_function(TrainRequest(arguments))
+        return self._call_function(arguments)
 
     def call_plot_heatmaps(self, V: np.ndarray) -> CapturedFigure:
         """Return the figure that plot_heatmaps saves, or raise CheckFailure."""

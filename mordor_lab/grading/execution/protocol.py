@@ -33,7 +33,7 @@ def compute_time_limits(timeout: float) -> TimeLimits:
 
 
 class TrainingArguments(NamedTuple):
-    """The positional arguments of one call of q_learning."""
+    """A request to call q_learning, with these positional arguments."""
 
     num_episodes: int
     checkpoints: list[int]
@@ -89,19 +89,13 @@ class LoadRequest(NamedTuple):
     """A request to execute the submission's file as a new module."""
 
 
-class TrainRequest(NamedTuple):
-    """A request to call q_learning."""
-
-    arguments: TrainingArguments
-
-
 class PlotRequest(NamedTuple):
     """A request to call plot_heatmaps."""
 
     V: np.ndarray
 
 
-WorkerRequest = LoadRequest | TrainRequest | PlotRequest
+WorkerRequest = LoadRequest | TrainingArguments | PlotRequest
 
 
 class WorkerReply(NamedTuple):

@@ -22,7 +22,7 @@ from mordor_lab.pacman.features.expectimax import (
 from mordor_lab.pacman.features.reachability import SURVIVAL_HORIZON, count_safe_steps
 from mordor_lab.pacman.features.threats import (
     MAX_TARGET_TIMER,
-    compute_prey_value,
+    PREY_DISCOUNT,
     find_immediate_threats,
     find_prey,
     find_threats,
@@ -63,16 +63,6 @@ def extract_berkeley_features(
     }
 
 
-def extract_look_ahead_features(
-    maze: Maze, cell: int, ghosts: tuple[Ghost, ...], food: Food
-) -> dict[str, float]:
-    """Return Berkeley's four features and "trapped", for a maze with no capsules."""
-    vector = extract_berkeley_features(maze, cell, ghosts, food)
-    trapped = compute_capture_probability(maze, cell, ghosts, EXPECTIMAX_DEPTH)
-    vector["trapped"] = trapped / SCALE
-    return vector
-
-
 def extract_capsule_features(
     maze: Maze, cell: int, ghosts: Sequence[Ghost], food: Food
 ) -> dict[str, float]:
@@ -100,11 +90,11 @@ def extract_capsule_features(
     )
     vector["trapped"] = trapped / SCALE
     vector["cornered"] = (1 - safe_steps / SURVIVAL_HORIZON) / SCALE
-    if safe_steps == SURVIVAL_HORIZON:
-        vector["prey"] = compute_prey_value(maze, cell, ghosts) / SCALE
-    else:  # when cornered, food and prey must not attract Pacman
-        vector["prey"] = 0.0
+    vector["prey"] = 0.0
+    if safe_steps < SURVIVAL_HORIZON:  # when cornered, nothing must attract Pacman
         vector["eats_pellet"] = 0.0
+    elif prey := find_prey(maze, cell, ghosts):
+        vector["prey"] = PREY_DISCOUNT**prey.distance / SCALE
     return vector
 
 
@@ -151,7 +141,9 @@ class PacmanFeatures:
         if maze.capsules:
             vector = extract_capsule_features(maze, cell, ghosts, food)
         else:
-            vector = extract_look_ahead_features(maze, cell, ghosts, food)
+            vector = extract_berkeley_features(maze, cell, ghosts, food)
+            trapped = compute_capture_probability(maze, cell, ghosts, EXPECTIMAX_DEPTH)
+            vector["trapped"] = trapped / SCALE
         approaches = cell != pacman and is_safe_approach(maze, state, cell, vector)
         vector["approaches_target"] = approaches / SCALE
         return vector

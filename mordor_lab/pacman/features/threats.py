@@ -71,9 +71,3 @@ def find_prey(
             if is_nearest and ghost.timer > CHASE_STEPS_PER_CELL * distance:
                 prey = Prey(ghost.cell, distance)
     return prey
-
-
-def compute_prey_value(maze: Maze, cell: int, ghosts: Sequence[Ghost]) -> float:
-    """Return PREY_DISCOUNT ** distance to the nearest ghost catchable in time, or 0."""
-    prey = find_prey(maze, cell, ghosts)
-    return PREY_DISCOUNT**prey.distance if prey else 0.0

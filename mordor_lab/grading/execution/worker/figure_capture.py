@@ -26,6 +26,7 @@ from mordor_lab.grading.execution.worker.decorations import (
     count_plots,
     disable_automatic_layout,
     partition_artists,
+    walk_artists,
 )
 
 FILENAME = "heatmap_500.png"  # constant, because a title may include it
@@ -157,7 +158,8 @@ def capture_canvas(canvas: FigureCanvasAgg, V: np.ndarray) -> CapturedFigure:
     """Capture what was just drawn, before the figure can be resized or cleared."""
     colorbars = []
     labels = []
-    for axes in find_visible_axes(canvas.figure.axes):
+    parents = dict.fromkeys(parent for parent, _ in walk_artists(canvas.figure))
+    for axes in [parent for parent in parents if isinstance(parent, Axes)]:
         colorbar = getattr(axes, "_colorbar", None)
         if colorbar is not None:
             colors = colorbar.cmap(colorbar.norm(V))
@@ -187,15 +189,6 @@ def render_without(canvas: FigureCanvasAgg, artists: list[Artist]) -> np.ndarray
         artist.set_visible(True)
     canvas.restore_region(original_image)
     return pixels
-
-
-def find_visible_axes(candidates: list) -> list[Axes]:
-    """Return the visible axes among `candidates` and, recursively, their insets."""
-    visible_axes = []
-    for axes in candidates:
-        if axes.get_visible():
-            visible_axes += [axes, *find_visible_axes(axes.child_axes)]
-    return visible_axes
 
 
 def locate_label(text: Text, figure: Figure) -> TextLabel:

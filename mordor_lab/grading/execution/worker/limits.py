@@ -38,6 +38,8 @@ class Watchdog:
         self.limits: TimeLimits | None = None  # None while nothing is being timed
         self.cpu_start = 0.0
         self.wall_clock_start = 0.0
+        # For every new thread, because stacks count toward the memory limit.
+        threading.stack_size(THREAD_STACK_BYTES)
         threading.Thread(target=self.poll_limits, daemon=True).start()
 
     @contextmanager
@@ -99,11 +101,6 @@ def kill_process_group() -> NoReturn:
         with suppress(OSError):
             os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(0)
-
-
-def limit_thread_stacks() -> None:
-    """Give new threads a fixed stack size, as stacks count toward the memory limit."""
-    threading.stack_size(THREAD_STACK_BYTES)
 
 
 def limit_memory() -> None:

@@ -24,7 +24,6 @@ from mordor_lab.grading.execution.protocol import (
     PlotRequest,
     TimeLimits,
     TrainingArguments,
-    TrainRequest,
     WorkerReply,
     WorkerRequest,
 )
@@ -42,7 +41,6 @@ from mordor_lab.grading.execution.worker.limits import (
     interrupt_main_thread,
     kill_process_group,
     limit_memory,
-    limit_thread_stacks,
 )
 from mordor_lab.grading.execution.worker.loader import SubmissionModule
 from mordor_lab.grading.execution.worker.skipped import (
@@ -109,8 +107,8 @@ class WorkerServer:
         os.chdir(self.working_directory)
         reopen_output_streams()
         seed_all_generators()
-        if isinstance(request, TrainRequest):
-            return self.call_q_learning(request.arguments)
+        if isinstance(request, TrainingArguments):
+            return self.call_q_learning(request)
         if isinstance(request, PlotRequest):
             plot_heatmaps = self.get_function("plot_heatmaps")
             return self.figure_capture.capture_heatmap(plot_heatmaps, request.V)
@@ -195,7 +193,6 @@ def main() -> None:
     """Initialize the worker, and serve requests until the grader disconnects."""
     request_pipe, reply_pipe = open_protocol_pipes()
     submission_path, env = pickle.load(request_pipe)
-    limit_thread_stacks()
     server = WorkerServer(submission_path, env, reply_pipe)
     reject_savefig_into(submission_path.parent, server.working_directory.resolve())
     limit_memory()
