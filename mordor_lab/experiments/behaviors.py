@@ -114,4 +114,4 @@ def compute_precise_q_values(env: GridWorld, gamma: float) -> tuple[np.ndarray, 
     if gamma > 0:
         sweep_count = math.ceil(math.log(FLOAT_PRECISION, gamma))
     solution = value_iteration(env, gamma, iterations=sweep_count)
-    return solution.Q, compute_tie_tolerance(solution.V, gamma, V_error=0)
+    return solution.Q, compute_tie_tolerance(solution.V, gamma, is_exact=True)

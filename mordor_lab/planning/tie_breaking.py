@@ -20,6 +20,7 @@ from mordor_lab.planning.graph import compute_target_distances
 from mordor_lab.planning.model import END, ILLEGAL, Model
 
 TIE_RTOL = 1e-11  # relative to the largest value; rounding errors accumulate
+EXACT_TIE_RTOL = 1e-12
 
 
 class GreedyPolicy(NamedTuple):
@@ -55,13 +56,13 @@ def select_greedy_policy(model: Model, Q: np.ndarray, gamma: float) -> GreedyPol
     return policy
 
 
-def compute_tie_tolerance(
-    V: np.ndarray, gamma: float, V_error: float = VALUE_TOLERANCE
-) -> float:
+def compute_tie_tolerance(V: np.ndarray, gamma: float, is_exact: bool = False) -> float:
     """Compute the difference below which the order of two Q-values is unknown."""
+    if is_exact:  # V was swept to floating-point precision
+        return EXACT_TIE_RTOL * abs(V).max()
     tolerance = TIE_RTOL * abs(V).max()
     if gamma < 1:
-        tolerance += 2 * gamma * V_error  # each Q has γ times V's error
+        tolerance += 2 * gamma * VALUE_TOLERANCE  # each Q has γ times V's error
     return tolerance
 
 

@@ -193,9 +193,9 @@ def check_uniformity(
             if alternative - null > MAX_LOG_LIKELIHOOD_RATIO:
                 legal_names = ", ".join(ACTION_NAMES[legal] for legal in legal_actions)
                 raise sample.run.make_failure(
-                    f'"{ACTION_NAMES[action]}" is {frequency_text} chosen as a random action: '
-                    f"{was_taken.sum()} times, where about {uniform.sum():.0f} are "
-                    f"expected, in states whose legal actions are {legal_names}; "
+                    f'"{ACTION_NAMES[action]}" is {frequency_text} chosen as a random '
+                    f"action: {was_taken.sum()} times, where about {uniform.sum():.0f} "
+                    f"are expected, in states whose legal actions are {legal_names}; "
                     f"check how the random action is sampled, and {RESEEDING_HINT}"
                 )
 

@@ -40,7 +40,7 @@ TEST_MODULE_PATTERN = re.compile(
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".bmp", ".webp")
 ARCHIVE_SUFFIXES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 
-# A generic directory, such as src/, only organizes someone's files, so it is no student.
+# A generic directory, such as src/, only organizes someone's files. It is no student.
 GENERIC_DIRECTORY_PATTERN = re.compile(
     r"src|code|starter|old|final|backup|v\d\d?|tests|docs|plots|heatmaps|figures|images"
 )
