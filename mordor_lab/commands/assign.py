@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "directory", type=Path, help="output directory for starter/ and autograder.zip"
     )
-    add_option(parser, "--slip", float(DEFAULT_SLIP_PROB), "slip probability")
+    add_option(parser, "--slip", float, DEFAULT_SLIP_PROB, "slip probability")
 
 
 def run(args: Namespace) -> None:

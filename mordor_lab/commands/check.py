@@ -24,12 +24,7 @@ from mordor_lab.grading.discovery.submissions import (
 )
 from mordor_lab.grading.execution.protocol import POLL_INTERVAL_SECONDS
 from mordor_lab.grading.grader import DEFAULT_TIMEOUT_SECONDS, Grader
-from mordor_lab.grading.output.console import (
-    format_class_summary,
-    format_json,
-    format_report,
-    format_row,
-)
+from mordor_lab.grading.output import console
 from mordor_lab.grading.output.csv_report import write_csv
 from mordor_lab.grading.reference_env import DEFAULT_SLIP_PROB, InvalidInputError
 from mordor_lab.grading.results import GradingResult, grade_entry
@@ -54,9 +49,9 @@ def add_arguments(parser: ArgumentParser, slip: float = DEFAULT_SLIP_PROB) -> No
         default=[Path("mordor.py")],
         help="submissions, or directories to search for them (default: mordor.py)",
     )
-    add_option(parser, "--slip", float(slip), "slip probability")
+    add_option(parser, "--slip", float, slip, "slip probability")
     add_option(
-        parser, "--timeout", float(DEFAULT_TIMEOUT_SECONDS), "CPU seconds per call"
+        parser, "--timeout", float, DEFAULT_TIMEOUT_SECONDS, "CPU seconds per call"
     )
     parser.add_argument(
         "--csv", type=Path, metavar="FILE", help="also write the scores to a CSV file"
@@ -102,11 +97,11 @@ def grade_class(
         discovered = exclude_csv_entry(discovered, args.csv)
 
     if args.json:
-        format_result = format_json
+        format_result = console.format_json
     elif len(discovered.entries) == 1:
-        format_result = format_report
+        format_result = console.format_report
     else:
-        format_result = format_row
+        format_result = console.format_row
 
     def print_result(result: GradingResult) -> None:
         print_text(format_result(result), file=sys.stdout)
@@ -114,7 +109,7 @@ def grade_class(
     results = grade_concurrently(grader, discovered.entries, args.workers, print_result)
     # Summarize even one row, unless one file was given: a class may have been misread.
     if len(args.paths) > 1 or args.paths[0].is_dir():
-        print_text(format_class_summary(discovered), file=sys.stderr)
+        print_text(console.format_class_summary(discovered), file=sys.stderr)
     return results
 
 

@@ -6,12 +6,7 @@ from pathlib import Path
 from mordor import format_count
 from mordor_env import InvalidInputError
 from mordor_lab.approximate import FeatureVector
-from mordor_lab.commands.common.arguments import (
-    add_output_argument,
-    add_run_arguments,
-    generate_run_seeds,
-    read_layout_argument,
-)
+from mordor_lab.commands.common import arguments
 from mordor_lab.commands.common.console import print_table, save_and_report
 from mordor_lab.commands.common.runner import add_workers_argument
 from mordor_lab.experiments.pacman import (
@@ -44,9 +39,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=int,
         help=f"training episodes on that maze (default: {DEFAULT_TRAINING_EPISODES})",
     )
-    add_run_arguments(parser, default_run_count=10)
+    arguments.add_run_arguments(parser, default_run_count=10)
     add_workers_argument(parser)
-    add_output_argument(parser)
+    arguments.add_output_argument(parser)
 
 
 def run(args: Namespace) -> None:
@@ -61,7 +56,7 @@ def run(args: Namespace) -> None:
 
 def run_single_maze(args: Namespace) -> None:
     """Train and evaluate one agent, and save its first test episode as a GIF."""
-    env = PacmanEnv(read_layout_argument(args.maze, list(MAZES)))
+    env = PacmanEnv(arguments.read_layout_argument(args.maze, list(MAZES)))
     features = pacman_features(env)
     num_episodes = args.episodes
     if num_episodes is None:
@@ -84,7 +79,7 @@ def run_single_maze(args: Namespace) -> None:
 
 def run_comparison(args: Namespace) -> None:
     """Compare the learners, print two tables, and save the learning curves."""
-    seeds = generate_run_seeds(args.seed, args.runs)
+    seeds = arguments.generate_run_seeds(args.seed, args.runs)
     results = compare_learners(seeds, args.workers)
     print_mean_weights(results, args.runs)
     print()

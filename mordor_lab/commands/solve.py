@@ -7,12 +7,7 @@ import numpy as np
 
 from mordor import format_policy_arrows, format_values
 from mordor_env import DEFAULT_SLIP_PROB, WALL, InvalidInputError, MordorEnv, TabularEnv
-from mordor_lab.commands.common.arguments import (
-    add_gamma_argument,
-    add_option,
-    add_output_argument,
-    read_layout_argument,
-)
+from mordor_lab.commands.common import arguments
 from mordor_lab.commands.common.console import print_table, save_and_report
 from mordor_lab.experiments.solve import (
     ValueEstimate,
@@ -39,7 +34,7 @@ MAX_LISTED_TIES = 3  # above this, only the count is printed
 def add_arguments(parser: ArgumentParser) -> None:
     """Add the arguments of `solve`."""
     parser.add_argument("env", help=f"{', '.join(ENV_NAMES)}, or a layout file")
-    add_gamma_argument(parser)
+    arguments.add_gamma_argument(parser)
     parser.add_argument(
         "--noise",
         "--slip",
@@ -47,7 +42,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="probability that an action slips "
         f"(default: {DEFAULT_NOISE}; for mordor, {DEFAULT_SLIP_PROB})",
     )
-    add_option(parser, "--living-reward", 0.0, "reward for each step in a gridworld")
+    arguments.add_option(
+        parser, "--living-reward", float, 0.0, "reward per gridworld step"
+    )
     parser.add_argument("--iterations", type=int, help="stop after this many sweeps")
     parser.add_argument(
         "--episodes",
@@ -59,10 +56,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=float,
         help="use this constant learning rate, no epsilon decay and random ties",
     )
-    add_option(parser, "--epsilon", 0.9, "exploration rate for Q-learning")
-    add_option(parser, "--seed", 0, "random seed for Q-learning")
+    arguments.add_option(
+        parser, "--epsilon", float, 0.9, "exploration rate for Q-learning"
+    )
+    arguments.add_option(parser, "--seed", int, 0, "random seed for Q-learning")
     parser.add_argument("--q", action="store_true", help="show Q-values, four per cell")
-    add_output_argument(parser)
+    arguments.add_output_argument(parser)
 
 
 def run(args: Namespace) -> None:
@@ -126,7 +125,7 @@ def create_env(
 
     if noise is None:
         noise = DEFAULT_NOISE
-    layout = read_layout_argument(name, ENV_NAMES)
+    layout = arguments.read_layout_argument(name, ENV_NAMES)
     env = GridWorld(layout, noise, living_reward)
     return env, f"noise = {noise:g}, living reward = {living_reward:g}"
 

@@ -5,13 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from mordor import save_figure
 from mordor_env import DEFAULT_SLIP_PROB
-from mordor_lab.commands.common.arguments import (
-    add_gamma_argument,
-    add_option,
-    add_output_argument,
-    add_run_arguments,
-    generate_run_seeds,
-)
+from mordor_lab.commands.common import arguments
 from mordor_lab.commands.common.console import print_table, save_and_report
 from mordor_lab.commands.common.runner import add_workers_argument
 from mordor_lab.experiments.spread import SpreadConfig, SpreadSummary, measure_spread
@@ -20,10 +14,10 @@ from mordor_lab.plotting.spread import plot_spread
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Add the arguments of `spread`."""
-    add_option(parser, "--episodes", 10_000, "training episodes per run")
-    add_gamma_argument(parser)
-    add_option(parser, "--epsilon", 0.9, "initial exploration rate")
-    add_option(parser, "--slip", float(DEFAULT_SLIP_PROB), "slip probability")
+    arguments.add_option(parser, "--episodes", int, 10_000, "training episodes per run")
+    arguments.add_gamma_argument(parser)
+    arguments.add_option(parser, "--epsilon", float, 0.9, "initial exploration rate")
+    arguments.add_option(parser, "--slip", float, DEFAULT_SLIP_PROB, "slip probability")
     parser.add_argument(
         "--starter-rewards",
         action="store_true",
@@ -32,9 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--json", action="store_true", help="print JSON for a test harness"
     )
-    add_run_arguments(parser, default_run_count=300)
+    arguments.add_run_arguments(parser, default_run_count=300)
     add_workers_argument(parser)
-    add_output_argument(parser)
+    arguments.add_output_argument(parser)
 
 
 def run(args: Namespace) -> None:
@@ -46,7 +40,7 @@ def run(args: Namespace) -> None:
         slip_prob=args.slip,
         pay_slips=not args.starter_rewards,
     )
-    seeds = generate_run_seeds(args.seed, args.runs)
+    seeds = arguments.generate_run_seeds(args.seed, args.runs)
     summary = measure_spread(config, seeds, args.workers)
     figure = plot_spread(config, summary)
     path = args.out / "spread.png"

@@ -3,31 +3,32 @@
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from mordor_env import InvalidInputError, validate_integer
 
 
-def add_option(parser: ArgumentParser, flag: str, default: Any, meaning: str) -> None:
-    """Add an option that has the type of `default`, and shows it in its help."""
+def add_option(
+    parser: ArgumentParser, flag: str, convert: type, default: object, meaning: str
+) -> None:
+    """Add an option whose help shows its default."""
     help_text = f"{meaning} (default: %(default)s)"
-    parser.add_argument(flag, type=type(default), default=default, help=help_text)
+    parser.add_argument(flag, type=convert, default=default, help=help_text)
 
 
 def add_run_arguments(parser: ArgumentParser, default_run_count: int) -> None:
     """Add --runs and --seed."""
-    add_option(parser, "--runs", default_run_count, "number of runs per configuration")
-    add_option(parser, "--seed", 0, "random seed")
+    add_option(parser, "--runs", int, default_run_count, "runs per configuration")
+    add_option(parser, "--seed", int, 0, "random seed")
 
 
 def add_gamma_argument(parser: ArgumentParser) -> None:
     """Add --gamma."""
-    add_option(parser, "--gamma", 0.9, "discount factor")
+    add_option(parser, "--gamma", float, 0.9, "discount factor")
 
 
 def add_output_argument(parser: ArgumentParser) -> None:
     """Add --out."""
-    add_option(parser, "--out", Path("plots/lab"), "output directory for the figure")
+    add_option(parser, "--out", Path, "plots/lab", "directory for the figure")
 
 
 def generate_run_seeds(seed: int, run_count: int) -> range:

@@ -11,14 +11,8 @@ students. So it decides only the names of students, and never which files are gr
 import os
 from pathlib import Path
 
-from mordor_lab.grading.discovery import filenames
+from mordor_lab.grading.discovery import filenames, scanner
 from mordor_lab.grading.discovery.filenames import STANDARD_FILENAME, has_lms_name
-from mordor_lab.grading.discovery.scanner import (
-    is_ignored,
-    is_submission,
-    list_children,
-    scan_paths,
-)
 
 LATE_SECTION_NAME = "late"
 
@@ -30,7 +24,7 @@ def infer_students(paths: list[Path]) -> dict[Path, str]:
     class_directory = filenames.find_common_parent(paths)
     contents = []
     for path in paths:
-        if is_ignored(path):
+        if scanner.is_ignored(path):
             continue
         if filenames.make_absolute(path).parent == class_directory:
             contents += expand_generic_directories([path])
@@ -142,10 +136,10 @@ def is_project_root(path: Path, contents: list[Path]) -> bool:
 
 def contains_submission(path: Path) -> bool:
     """Return whether `path` is a submission, or a directory with one at any depth."""
-    scan = scan_paths([path])
+    scan = scanner.scan_paths([path])
     # Assume that an unreadable directory has one, or its whole section could be read
     # as one student.
-    return bool(scan.errors) or any(map(is_submission, scan.files))
+    return bool(scan.errors) or any(map(scanner.is_submission, scan.files))
 
 
 def is_student_content(path: Path) -> bool:
@@ -155,7 +149,7 @@ def is_student_content(path: Path) -> bool:
 
 def list_contents(directory: Path) -> list[Path]:
     """Return the children of `directory`, with generic directories expanded."""
-    return expand_generic_directories(list_children(directory))
+    return expand_generic_directories(scanner.list_children(directory))
 
 
 def expand_generic_directories(paths: list[Path]) -> list[Path]:
