@@ -1,5 +1,7 @@
 """The figure of the spread experiment."""
 
+import math
+
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
@@ -11,6 +13,7 @@ from mordor_lab.plotting.style import BLUE, ORANGE, create_subplots
 FIGURE_INCHES = (9, 4.4)
 Y_LIMIT_FACTOR = 1.05  # the upper y limit, as a multiple of the maximum error
 BAR_WIDTH_POINTS = 9
+MAX_STATE_LABELS = 16  # of two digits, that fit side by side
 BAND_COLOR = to_rgba(BLUE, alpha=0.25)
 
 
@@ -65,4 +68,5 @@ def draw_band(axes: Axes, summary: SpreadSummary) -> None:
 
     num_episodes = summary.checkpoints[-1]
     axes.set_title(f"After {format_count(num_episodes, 'episode')}")
-    axes.set(xlabel="State", xticks=states, ylabel="Learned − exact V")
+    tick_step = math.ceil(len(states) / MAX_STATE_LABELS)
+    axes.set(xlabel="State", xticks=states[::tick_step], ylabel="Learned − exact V")
