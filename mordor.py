@@ -385,11 +385,12 @@ def draw_heatmap(
 def reshape_to_grid(name: str, per_state: ArrayLike, cells: np.ndarray) -> np.ndarray:
     """Return one number per state in the shape of `cells`. `name` is for the error."""
     numbers = np.asarray(per_state, dtype=float)
-    has_valid_shape = cells.ndim == 2 and numbers.shape in (cells.shape, (cells.size,))
-    if not (has_valid_shape and np.isfinite(numbers).all()):
-        raise InvalidInputError(
-            f"{name} needs a finite number for each cell of a {cells.shape} layout"
-        )
+    message = f"{name} needs a finite number for each cell of a {cells.shape} layout"
+    if cells.ndim != 2 or numbers.shape not in (cells.shape, (cells.size,)):
+        raise InvalidInputError(f"{message}, but has shape {numbers.shape}")
+    if not np.isfinite(numbers).all():
+        state = np.isfinite(numbers).argmin()
+        raise InvalidInputError(f"{message}; state {state} has {numbers.flat[state]}")
     return numbers.reshape(cells.shape)
 
 
@@ -405,7 +406,11 @@ def build_arrow_grid(
     symbols[-1] = ""
     actions = reshape_to_grid("policy", policy, cells)
     if not set(actions.flat) <= set(symbols):
-        raise InvalidInputError("policy must hold -1, or actions that are in arrows=")
+        state = np.isin(actions, list(symbols)).argmin()
+        raise InvalidInputError(
+            f"policy[{state}] is {actions.flat[state]:g}, but must be -1 or an index "
+            f"into arrows={arrows!r}"
+        )
     grid = np.reshape([symbols[action] for action in actions.flat], cells.shape)
     return np.where(cells == WALL, "", grid)
 

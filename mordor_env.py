@@ -242,11 +242,12 @@ class InvalidInputError(ValueError):
 
 def validate_map() -> None:
     """Raise if MORDOR has an unknown cell, unequal rows, or not exactly one Start."""
+    width = len(MORDOR[0])
     known_cells = {".", WALL, "Start", *REWARDS, *TERMINALS}
     for row_number, row in enumerate(MORDOR, start=1):
-        if len(row) != len(MORDOR[0]):
+        if len(row) != width:
             raise InvalidInputError(
-                f"row {row_number} of MORDOR is not as long as row 1"
+                f"row {row_number} of MORDOR has {len(row)} cells, not {width} as row 1"
             )
         for cell in row:
             if cell not in known_cells:
@@ -254,8 +255,9 @@ def validate_map() -> None:
                     f"row {row_number} of MORDOR has the unknown cell {cell!r}; "
                     f"correct it to one of {sorted(known_cells)}, or add it to REWARDS"
                 )
-    if sum(row.count("Start") for row in MORDOR) != 1:
-        raise InvalidInputError("MORDOR needs exactly one 'Start'")
+    start_count = sum(row.count("Start") for row in MORDOR)
+    if start_count != 1:
+        raise InvalidInputError(f"MORDOR needs exactly one 'Start', not {start_count}")
 
 
 def is_number(value: object) -> bool:
@@ -317,7 +319,9 @@ class LegalActions:
         states = get_discrete_range(env.observation_space)
         actions = get_discrete_range(env.action_space)
         if states.start != 0 or actions.start != 0:
-            raise InvalidInputError("env must number its states and its actions from 0")
+            raise InvalidInputError(
+                f"env must count from 0, not {states} and {actions}"
+            )
 
         action_mask = find_action_mask(env)
         self._by_state = []

@@ -102,13 +102,11 @@ def run(args: Namespace) -> None:
 
 def validate_arguments(args: Namespace) -> None:
     """Raise InvalidInputError for a combination of arguments that has no meaning."""
-    is_learning = args.episodes is not None
-    is_alpha_unused = args.alpha is not None and not is_learning
-    lacks_exact_values = args.iterations is not None and is_learning
-    if is_alpha_unused or lacks_exact_values:
+    if args.alpha is not None and args.episodes is None:
+        raise InvalidInputError(f"--alpha {args.alpha:g} requires --episodes")
+    if args.iterations is not None and args.episodes is not None:
         raise InvalidInputError(
-            "--alpha requires --episodes, "
-            "and --episodes cannot be combined with --iterations"
+            f"--episodes needs exact values, so omit --iterations {args.iterations}"
         )
 
 
@@ -118,7 +116,7 @@ def create_env(
     """Return the env that `name` selects, and its parameters as text for a title."""
     if name == "mordor":
         if living_reward != 0:
-            raise InvalidInputError("mordor has no living reward")
+            raise InvalidInputError(f"mordor has no living reward, not {living_reward}")
         if noise is None:
             noise = DEFAULT_SLIP_PROB
         return MordorEnv(noise), f"slip = {noise:g}"

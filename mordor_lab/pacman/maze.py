@@ -101,10 +101,11 @@ def parse_maze(text: str) -> list[str]:
         )
     validate_row_widths(lines)
     validate_symbols(rows)
-    if cells.count(PACMAN) != 1 or PELLET not in cells:
-        raise InvalidInputError(
-            "the maze needs exactly one Pacman (P) and at least one pellet (.)"
-        )
+    pacman_count = cells.count(PACMAN)
+    if pacman_count != 1:
+        raise InvalidInputError(f"the maze needs one Pacman (P), not {pacman_count}")
+    if PELLET not in cells:
+        raise InvalidInputError("the maze needs at least one pellet (.)")
     return rows
 
 

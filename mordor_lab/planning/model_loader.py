@@ -125,12 +125,17 @@ def validate_columns(columns: TransitionColumns, num_states: int) -> None:
     if len(is_action) == 0 or not is_action.all():
         raise InvalidInputError(TABLE_FORMAT)
 
-    is_finite = all(np.isfinite(column).all() for column in columns)
-    states = np.append(columns.state, columns.successor[columns.terminated == 0])
-    is_in_range = np.isin(states, range(num_states)).all()
-    if not is_finite or not is_in_range:
+    is_valid = np.isin(columns.state, range(num_states))
+    is_valid &= np.isin(columns.successor, range(num_states)) | (
+        columns.terminated != 0
+    )
+    for column in columns:
+        is_valid &= np.isfinite(column)
+    if not is_valid.all():
+        state, action, _, *numbers = [column[is_valid.argmin()] for column in columns]
         raise InvalidInputError(
-            f"P must hold finite numbers, and states from 0 to {num_states - 1}"
+            f"P must hold finite numbers, and states from 0 to {num_states - 1}, but "
+            f"P[{state:g}][{action:g}] has {np.array(numbers).tolist()}"
         )
 
 
@@ -143,5 +148,5 @@ def validate_probabilities(probabilities: np.ndarray, legal: np.ndarray) -> None
         action, state = np.argwhere(is_invalid)[0]
         raise InvalidInputError(
             f"the probabilities in P[{state}][{action}] must sum to 1, "
-            "with none negative"
+            f"with none negative, not {probabilities[action, :, state].tolist()}"
         )

@@ -20,7 +20,7 @@ def check_shapes_and_types(runs: TrainingRuns) -> None:
     """
     for run in runs.get_completed():
         if run.Q.dtype.kind != "f":
-            raise CheckFailure("Q must hold floats")
+            raise CheckFailure(f"Q must hold floats, not {run.Q.dtype}")
         checkpoints = run.arguments.checkpoints
         if len(run.values) != len(checkpoints):
             raise run.make_failure(
