@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
@@ -313,13 +313,11 @@ def plot_heatmaps(
         save_figure(figure, filename)
 
 
-@contextmanager
-def use_default_style() -> Iterator[None]:
-    """Use matplotlib's default rcParams in this block, then restore the user's."""
+def use_default_style() -> AbstractContextManager:
+    """Use matplotlib's default rcParams in a `with` block, then restore the user's."""
     import matplotlib.style
 
-    with matplotlib.style.context("default"):
-        yield
+    return matplotlib.style.context("default")
 
 
 def parse_layout(layout: Iterable[Iterable]) -> np.ndarray:

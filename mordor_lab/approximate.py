@@ -160,12 +160,13 @@ def approximate_q_learning(
             observation, reward, terminated, truncated, info = env.step(action)
             reward = validate_reward(reward)
 
-            next_action_features: ActionFeatures = {}
+            next_features: ActionFeatures = {}
             if not terminated:
-                next_action_features = extract_action_features(
+                next_features = extract_action_features(
                     features, observation, legal_actions, info
                 )
-            target = reward + gamma * compute_max_q_value(weights, next_action_features)
+            next_Q = [q_value(weights, vector) for vector in next_features.values()]
+            target = reward + gamma * (max(next_Q) if next_Q else 0.0)
             td_error = update(weights, action_features[action], target, alpha)
 
             max_abs_reward = max(max_abs_reward, abs(reward))
@@ -173,7 +174,7 @@ def approximate_q_learning(
                 raise InvalidInputError(DIVERGENCE_MESSAGE)
             if terminated or truncated:
                 break
-            action_features = next_action_features
+            action_features = next_features
 
     if not all(math.isfinite(weight) for weight in weights.values()):
         raise InvalidInputError(DIVERGENCE_MESSAGE)
@@ -241,19 +242,8 @@ def extract_action_features(
     info: dict,
 ) -> ActionFeatures:
     """Return the feature vector of each legal action in the env's current state."""
-    action_features = {}
-    for action in legal_actions.list_actions(info):
-        action_features[action] = features(observation, action)
-    return action_features
-
-
-def compute_max_q_value(
-    weights: FeatureVector, action_features: ActionFeatures
-) -> float:
-    """Return the maximum Q-value of the actions, or 0 if there are none."""
-    if not action_features:
-        return 0.0
-    return max([q_value(weights, vector) for vector in action_features.values()])
+    actions = legal_actions.list_actions(info)
+    return {action: features(observation, action) for action in actions}
 
 
 def find_greedy_actions(

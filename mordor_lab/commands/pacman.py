@@ -61,7 +61,7 @@ def run_single_maze(args: Namespace) -> None:
     num_episodes = args.episodes
     if num_episodes is None:
         num_episodes = DEFAULT_TRAINING_EPISODES
-    weights = train_weights(env, features, num_episodes, args.seed, progress=True)
+    weights = train_weights(env, features, num_episodes, seed=args.seed, progress=True)
     print_weights(weights)
 
     evaluation = evaluate_weights(env, features, weights, args.seed, progress=True)

@@ -1,7 +1,7 @@
 """Measure how often, and how soon, Q-learning learns to cross the noiseless bridge."""
 
 import math
-from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ EPISODE_BUDGET = 50
 # episode limit in turn.
 CHECKPOINT_INTERVAL = 10
 EPISODE_LIMITS = (2_000, 4_000, 8_000, 32_000)
+
+train_on_bridge = partial(run_berkeley_q_learning, gamma=GAMMA, env=BRIDGE_ENV)
 
 
 class BridgeHyperparameters(NamedTuple):
@@ -86,7 +88,8 @@ def is_crossing_learned(
     hyperparameters: BridgeHyperparameters, num_episodes: int, seed: int
 ) -> bool:
     """Train one run, and return whether its policy is RIGHT in every bridge state."""
-    Q, policy, values = train_on_bridge(hyperparameters, num_episodes, [], seed)
+    options = hyperparameters._asdict()
+    Q, policy, values = train_on_bridge(num_episodes, [], seed=seed, **options)
     return all(policy[state] == RIGHT for state in BRIDGE_STATES)
 
 
@@ -95,28 +98,11 @@ def count_episodes_to_cross(hyperparameters: BridgeHyperparameters, seed: int) -
 
     That is a proxy for crossing, because a checkpoint stores V but not the policy.
     """
+    options = hyperparameters._asdict()
     for limit in EPISODE_LIMITS:  # with the same seed, each retry extends the last run
         checkpoints = range(0, limit + 1, CHECKPOINT_INTERVAL)
-        Q, policy, values = train_on_bridge(hyperparameters, limit, checkpoints, seed)
+        Q, policy, values = train_on_bridge(limit, checkpoints, seed=seed, **options)
         for checkpoint, V in zip(checkpoints, values, strict=True):
             if V[BRIDGE_ENV.start] > NEAR_EXIT_VALUE + VALUE_TOLERANCE:
                 return checkpoint
     return math.inf
-
-
-def train_on_bridge(
-    hyperparameters: BridgeHyperparameters,
-    num_episodes: int,
-    checkpoints: Sequence[int],
-    seed: int,
-) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-    """Run Berkeley's Q-learning, and return Q, the policy and V at each checkpoint."""
-    return run_berkeley_q_learning(
-        num_episodes,
-        checkpoints,
-        GAMMA,
-        hyperparameters.epsilon,
-        env=BRIDGE_ENV,
-        seed=seed,
-        alpha=hyperparameters.alpha,
-    )

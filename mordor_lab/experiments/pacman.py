@@ -1,6 +1,6 @@
 """Compare approximate and tabular Q-learning on Pacman, with one evaluation method."""
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -39,6 +39,8 @@ MAX_STEPS = 1000
 TEST_EPISODES = 100
 TEST_STEPS_PER_CELL = 3  # enough to clear a large maze
 TEST_SEED_OFFSET = 2**32  # so that no test episode repeats a training episode
+
+train_weights = partial(approximate_q_learning, max_steps=MAX_STEPS)
 
 
 class PacmanTrial(NamedTuple):
@@ -105,7 +107,7 @@ def run_trial(trial: PacmanTrial, seed: int) -> PacmanEvaluation:
     if trial.learner == TABULAR:
         return run_tabular_trial(trial, seed)
     env, features = get_env_and_features(trial.training_maze, trial.learner)
-    weights = train_weights(env, features, trial.num_episodes, seed)
+    weights = train_weights(env, features, trial.num_episodes, seed=seed)
     env, features = get_env_and_features(trial.test_maze, trial.learner)
     return evaluate_weights(env, features, weights, seed)
 
@@ -138,19 +140,6 @@ def get_env_and_features(
     """Return the env for `layout`, and the feature extractor of `learner`."""
     env = PacmanEnv(layout)
     return env, pacman_features(env, look_ahead=learner == LOOK_AHEAD)
-
-
-def train_weights(
-    env: PacmanEnv,
-    features: FeatureExtractor,
-    num_episodes: int,
-    seed: int,
-    progress: bool = False,
-) -> FeatureVector:
-    """Run approximate Q-learning, with episodes truncated at MAX_STEPS."""
-    return approximate_q_learning(
-        env, features, num_episodes, seed=seed, max_steps=MAX_STEPS, progress=progress
-    )
 
 
 def evaluate_weights(

@@ -86,6 +86,5 @@ def render_frames(maze: Maze, frame_states: list[FrameState]) -> Iterator[Image.
             current.state.pacman, previous.state.pacman, is_mouth_narrow
         )
         renderer.update_ghosts(current.state.ghosts)
-        renderer.update_food(current.state.food)
-        renderer.update_score(current.score)
-        yield Image.fromarray(renderer.render_pixels()).convert("RGB")
+        pixels = renderer.render_pixels(current.state.food, current.score)
+        yield Image.fromarray(pixels).convert("RGB")

@@ -12,19 +12,12 @@ REVERSE = {UP: DOWN, DOWN: UP, LEFT: RIGHT, RIGHT: LEFT, STOP: STOP}
 
 
 class Ghost(NamedTuple):
-    """The state of one ghost.
+    """The state of one ghost."""
 
-    Attributes:
-        cell: The cell that the ghost is on, or is entering if `halfway` is 1.
-        heading: The direction of its last move, or STOP before its first.
-        timer: The number of turns for which it remains scared.
-        halfway: 1 if it is half a cell short of `cell`, otherwise 0.
-    """
-
-    cell: int
-    heading: int = STOP
-    timer: int = 0
-    halfway: int = 0
+    cell: int  # the cell that it is on, or is entering if `halfway` is 1
+    heading: int = STOP  # the direction of its last move, or STOP before its first
+    timer: int = 0  # the number of turns for which it remains scared
+    halfway: int = 0  # 1 if it is half a cell short of `cell`
 
     @property
     def is_scared(self) -> bool:

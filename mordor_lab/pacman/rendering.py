@@ -111,16 +111,10 @@ class MazeRenderer:
         self.ghosts.set(offsets=positions, color=colors)
         self.eyes.set_offsets(eye_positions)
 
-    def update_food(self, food: Food) -> None:
-        """Hide the eaten food by giving its markers an area of 0."""
-        self.food.set_sizes(self.food_areas * food)
-
-    def update_score(self, score: float) -> None:
-        """Set the text below the maze."""
-        self.score_text.set_text(f"Score {score:.0f}")
-
-    def render_pixels(self) -> np.ndarray:
+    def render_pixels(self, food: Food, score: float) -> np.ndarray:
         """Return the figure as an RGBA array of shape (height, width, 4)."""
+        self.food.set_sizes(self.food_areas * food)  # eaten food gets an area of 0
+        self.score_text.set_text(f"Score {score:.0f}")
         self.canvas.draw()
         return np.array(self.canvas.buffer_rgba())
 

@@ -73,7 +73,10 @@ def solve_from_below(model: Model) -> ConvergedValues:
 
 def check_bounded(model: Model, V: np.ndarray, max_rounds: int) -> None:
     """Raise if V can increase, or must decrease, without bound in some closed set."""
-    is_increasing, is_decreasing = find_drifting_actions(model, V)
+    drift = compute_backup(model, V, gamma=1) - V[:END]  # by [action, state]
+    tolerance = DRIFT_RTOL * abs(V).max()
+    is_increasing = model.legal & (drift > tolerance)
+    is_decreasing = model.legal & (drift < -tolerance)
 
     # One increasing action is enough, because the agent will choose it.
     closed_set = find_closed_set(model, is_increasing, 1, max_rounds)
@@ -85,15 +88,6 @@ def check_bounded(model: Model, V: np.ndarray, max_rounds: int) -> None:
     closed_set = find_closed_set(model, is_decreasing, legal_count, max_rounds)
     if closed_set.any():
         raise UnboundedValuesError(closed_set, -np.inf)
-
-
-def find_drifting_actions(model: Model, V: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return, by [action, state], the legal actions with Q above V, and below it."""
-    drift = compute_backup(model, V, gamma=1) - V[:END]
-    tolerance = DRIFT_RTOL * abs(V).max()
-    is_increasing = model.legal & (drift > tolerance)
-    is_decreasing = model.legal & (drift < -tolerance)
-    return is_increasing, is_decreasing
 
 
 def find_closed_set(

@@ -22,7 +22,7 @@ BEHAVIOR_COLORS = {
     Behavior.DEPENDS_ON_TIE: "#dddddd",
 }
 FIGURE_INCHES = (9, 7)
-MARKER_POINTS = 13
+STAR_STYLE: dict = {"marker": "*", "markersize": 13, "color": "white", "mec": "black"}
 
 
 def plot_behavior_maps(behaviors: np.ndarray, examples: list[GridParameters]) -> Figure:
@@ -36,9 +36,9 @@ def plot_behavior_maps(behaviors: np.ndarray, examples: list[GridParameters]) ->
         axes = subplots[layer]
         axes.set_title(f"Living reward {living_reward:g}")
         draw_behavior_map(axes, behaviors[layer])
-        for parameters in examples:
-            if parameters.living_reward == living_reward:
-                draw_marker(axes, parameters)
+        for example in examples:
+            if example.living_reward == living_reward:
+                axes.plot(example.discount, example.noise, **STAR_STYLE)
 
     handles = []
     for behavior, color in BEHAVIOR_COLORS.items():
@@ -59,9 +59,3 @@ def draw_behavior_map(axes: Axes, behaviors: np.ndarray) -> None:
     )
     axes.set(xlabel="Discount γ", ylabel="Noise")
     axes.label_outer()
-
-
-def draw_marker(axes: Axes, parameters: GridParameters) -> None:
-    """Draw a star at the discount and noise of `parameters`."""
-    [star] = axes.plot(parameters.discount, parameters.noise, marker="*", color="white")
-    star.set(markersize=MARKER_POINTS, markeredgecolor="black")

@@ -53,8 +53,7 @@ def plot_state_values(
                 axes, panel.V, cells, panel.policy, color_limits=color_limits
             )
             label = "Value"
-        if is_last_in_row(axes, subplots):
-            add_colorbar(axes, image, label)
+        add_row_colorbar(axes, subplots, image, label)
     return figure
 
 
@@ -69,8 +68,7 @@ def plot_q_values(
     for axes, estimate in zip(subplots, estimates, strict=True):
         axes.set_title(estimate.label)
         image = draw_q_values(axes, estimate, cells, color_limits)
-        if is_last_in_row(axes, subplots):
-            add_colorbar(axes, image, "Value")
+        add_row_colorbar(axes, subplots, image, "Value")
     return figure
 
 
@@ -116,13 +114,10 @@ def compute_panel_size(cells: np.ndarray, scale: float) -> tuple[float, float]:
     return width, height
 
 
-def is_last_in_row(axes: Axes, subplots: list[Axes]) -> bool:
-    """Return whether `axes` is the rightmost subplot of its row."""
+def add_row_colorbar(
+    axes: Axes, subplots: list[Axes], image: AxesImage, label: str
+) -> None:
+    """Add a colorbar to the right of `axes`, if it is the last subplot of its row."""
     position = subplots.index(axes) + 1
-    return position % PANELS_PER_ROW == 0 or position == len(subplots)
-
-
-def add_colorbar(axes: Axes, image: AxesImage, label: str) -> None:
-    """Add a colorbar to the right of `axes`."""
-    colorbar_axes = axes.inset_axes(COLORBAR_BOUNDS)
-    axes.figure.colorbar(image, colorbar_axes, label=label)
+    if position % PANELS_PER_ROW == 0 or position == len(subplots):
+        axes.figure.colorbar(image, axes.inset_axes(COLORBAR_BOUNDS), label=label)

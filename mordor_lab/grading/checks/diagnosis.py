@@ -119,7 +119,7 @@ def describe_unknown_bug(shortest: ShortestFailingRun) -> str:
     """Quote the last episode's updates of a wrong entry. Only the final Q is known."""
     run = shortest.run
     episode = run.steps[-1].episode
-    replay = run.get_expected_replay()
+    replay = run.expected_replay
     episode_updates = [each for each in replay.updates if each.step.episode == episode]
     updates_by_pair: dict[tuple, list[QUpdate]] = {}  # of the wrong entries only
     for state, action in np.argwhere(run.find_mismatches(replay)).tolist():

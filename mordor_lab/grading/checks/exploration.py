@@ -92,7 +92,7 @@ def check_exploration(runs: TrainingRuns) -> None:
 
     diagnosis = runs.diagnose_by_rerunning()
     if diagnosis is None:  # Q is correct
-        replays = [run.get_expected_replay() for run in completed_runs]
+        replays = [run.expected_replay for run in completed_runs]
     elif diagnosis.rule is not None:  # Q has a bug that can be replayed
         replays = [run.replay(diagnosis.rule) for run in completed_runs]
     elif is_consistent_with_final_Q(completed_runs):

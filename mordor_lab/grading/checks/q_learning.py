@@ -120,7 +120,7 @@ def check_checkpoints(runs: TrainingRuns) -> None:
 
 def describe_V_mismatch(run: TrainingRun, V: np.ndarray, episode: int) -> str:
     """Describe how `V` differs from the replay's after `episode`, or return ""."""
-    Q_tables = run.get_expected_replay().Q_tables
+    Q_tables = run.expected_replay.Q_tables
     Q = Q_tables[min(episode, len(Q_tables) - 1)]
     all_actions_V = np.max(Q, axis=1)
     legal_actions_V = [
@@ -180,7 +180,7 @@ def check_policy(runs: TrainingRuns) -> None:
     longest_run = max(completed_runs, key=lambda run: run.arguments.num_episodes)
     if longest_run.has_wrong_Q():
         env = longest_run.env
-        expected_Q = longest_run.get_expected_replay().Q_tables[-1]
+        expected_Q = longest_run.expected_replay.Q_tables[-1]
         expected_policy = np.where(env.masks, expected_Q, -np.inf).argmax(axis=1)
         expected = compute_goal_probability(env, expected_policy)
         actual = compute_goal_probability(env, longest_run.policy)

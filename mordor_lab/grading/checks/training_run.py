@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -44,7 +44,6 @@ class TrainingRun:
     result: Any
     error: str = ""  # why the call did not return
     seeds: Sequence[str] = ()  # those passed to env.reset
-    _expected_replay: ReplayResult | None = field(default=None, init=False)
 
     def make_failure(self, message: str) -> CheckFailure:
         """Return a CheckFailure whose message also names this run's arguments."""
@@ -119,14 +118,9 @@ class TrainingRun:
         """Return whether replaying the steps through `rule` reproduces Q."""
         return not self.find_mismatches(self.replay(rule)).any()
 
-    def get_expected_replay(self) -> ReplayResult:
-        """Return the replay through the correct update, which is computed once."""
-        if self._expected_replay is None:
-            self._expected_replay = self._replay_closest_correct_rule()
-        return self._expected_replay
-
-    def _replay_closest_correct_rule(self) -> ReplayResult:
-        """Replay with whichever of the two allowed definitions of V fits Q better."""
+    @cached_property
+    def expected_replay(self) -> ReplayResult:
+        """The correct update's replay, with whichever allowed V fits Q better."""
         all_actions_replay = self.replay(UpdateRule(max_over_all_actions=True))
         mismatch_count = self.find_mismatches(all_actions_replay).sum()
         if mismatch_count == 0:
@@ -138,7 +132,7 @@ class TrainingRun:
 
     def has_wrong_Q(self) -> bool:
         """Return whether Q differs from the result of the correct update."""
-        return bool(self.find_mismatches(self.get_expected_replay()).any())
+        return bool(self.find_mismatches(self.expected_replay).any())
 
 
 def record_training_run(

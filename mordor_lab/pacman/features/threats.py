@@ -27,11 +27,7 @@ class Prey(NamedTuple):
 
 def list_remaining_capsules(maze: Maze, food: Food) -> list[int]:
     """Return the cells of the uneaten capsules."""
-    capsules = []
-    for cell in maze.capsules:
-        if food[maze.food_index[cell]]:
-            capsules.append(cell)
-    return capsules
+    return [cell for cell in maze.capsules if food[maze.food_index[cell]]]
 
 
 def find_threats(maze: Maze, cell: int, ghosts: Sequence[Ghost]) -> list[Ghost]:

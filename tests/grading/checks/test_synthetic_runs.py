@@ -48,7 +48,7 @@ def test_replay_matches_the_reference_and_exploration_passes(
     gamma, epsilon, slip, seed
 ):
     env, run = record_run(60, gamma, epsilon, slip, seed)
-    replay = run.get_expected_replay()
+    replay = run.expected_replay
     exploration.check_samples([exploration.extract_choices(run, replay)])
     assert not run.has_wrong_Q()
     expected_Q, _ = replay_updates(env.steps, LEGAL_ACTIONS, 4, gamma)
@@ -57,7 +57,7 @@ def test_replay_matches_the_reference_and_exploration_passes(
 
 def test_false_positive_rate_is_below_one_in_a_million():
     _, run = record_run(20, 0.9, 0.9)
-    sample = exploration.extract_choices(run, run.get_expected_replay())
+    sample = exploration.extract_choices(run, run.expected_replay)
     # For each of 4 actions, the other 3 are illegal, greedy or non-greedy; at 2 rates.
     uniformity_count = 4 * 3**3 * 2
     hypothesis_count = len(exploration.build_alternatives(sample)) + uniformity_count
