@@ -172,10 +172,10 @@ def test_writes_only_named_file_and_preserves_pyplot_state(
     ("options", "message"),
     [
         ({"V_opt": np.zeros(15)}, r"V_opt needs .* each cell of a \(4, 4\)"),
-        ({"V_opt": np.zeros((16, 4))}, "V_opt needs"),
-        ({"V_opt": [np.nan] * 16}, "finite"),
+        ({"V_opt": np.zeros((16, 4))}, r"V_opt needs .* has shape \(16, 4\)"),
+        ({"V_opt": [0] * 15 + [np.nan]}, "finite .* state 15 has nan"),
         ({"policy": [0] * 15}, "policy needs"),
-        ({"policy": [7] * 16}, "policy must hold"),
+        ({"policy": [0] * 15 + [7]}, r"policy\[15\] is 7, but"),
         (
             {
                 "policy": [2] * 16,

@@ -207,7 +207,7 @@ def test_no_transition_enters_a_wall(monkeypatch):
     ("rows", "message"),
     [
         ([["Start", "."], ["Sauorn", "Doom"]], "row 2 .* unknown cell 'Sauorn'"),
-        ([["Start", "."], ["Doom"]], "row 2 .* not as long"),
+        ([["Start", "."], ["Doom"]], "row 2 .* has 1 cells, not 2"),
         ([[".", "Doom"]], "one 'Start'"),
         ([["Start", "Start", "Doom"]], "one 'Start'"),
     ],

@@ -38,7 +38,7 @@ def test_ghost_order_is_row_major_without_capsules():
     [
         ("huge", "unknown layout 'huge'.*large, medium, mediumClassic"),
         ("", "one Pacman"),
-        ("%%%%%\n%PP.%\n%%%%%", "exactly one Pacman"),
+        ("%%%%%\n%PP.%\n%%%%%", r"one Pacman \(P\), not 2"),
         ("%%%%\n%PG%\n%%%%", "at least one pellet"),
         ("%%%%\n%Px%\n%%%%", "row 2, column 3: unknown symbol 'x'"),
         ("%%%%%\n%P.%\n%%%%%", "row 2 has 4 cells, but row 1 has 5"),

@@ -79,7 +79,7 @@ def test_rejects_env_without_reliable_P(env, message):
     [
         ([(0.5, 0, 0, False)], r"P\[0\]\[0\] must sum to 1"),
         ([(-0.1, 0, 0, False), (1.1, 0, 0, False)], "none negative"),
-        (make_deterministic(1), "states from 0 to 0"),
+        (make_deterministic(1), r"states from 0 to 0, but P\[0\]\[0\] has \[1.0, 1.0"),
         (make_deterministic(-1), "states from 0 to 0"),
         (make_deterministic(0, reward=np.nan), "finite numbers"),
         ([], "must be a list of"),
