@@ -134,9 +134,7 @@ def format_win_rates(
     results: TrialResults, learner: str, num_episodes: int
 ) -> list[str]:
     """Return one table row, with "-" for a trial that was not run."""
-    trials = []
-    for maze in TRAINING_MAZES:
-        trials.append(PacmanTrial(learner, num_episodes, maze, maze))
+    trials = [PacmanTrial(learner, num_episodes, maze, maze) for maze in TRAINING_MAZES]
     trials.append(PacmanTrial(learner, num_episodes, "medium", "large"))
     row = [learner, str(num_episodes)]
     for trial in trials:

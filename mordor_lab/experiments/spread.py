@@ -43,6 +43,9 @@ class SpreadConfig(NamedTuple):
     slip_prob: float
     pay_slips: bool
 
+    def create_env(self) -> MordorEnv:
+        return MordorEnv(self.slip_prob, pay_slips=self.pay_slips)
+
 
 class SpreadSample(NamedTuple):
     """The result of one run."""
@@ -84,7 +87,7 @@ def measure_spread(
     config: SpreadConfig, seeds: range, worker_count: int
 ) -> SpreadSummary:
     """Run Q-learning once per seed, with the tie-breaking rules in rotation."""
-    env = create_env(config)
+    env = config.create_env()
     solution = value_iteration(env, config.gamma)
     checkpoints = choose_checkpoints(config.num_episodes)
     rules = list_tie_breaking_rules(config)
@@ -113,11 +116,6 @@ def measure_spread(
     )
 
 
-def create_env(config: SpreadConfig) -> MordorEnv:
-    """Create the env that `config` describes."""
-    return MordorEnv(config.slip_prob, pay_slips=config.pay_slips)
-
-
 def choose_checkpoints(num_episodes: int) -> list[int]:
     """Return checkpoints from 1 to `num_episodes`, evenly spaced on a log scale."""
     num_episodes = validate_integer("episodes", num_episodes, minimum=1)
@@ -137,7 +135,7 @@ def sample_run(
     config: SpreadConfig, rule: TieBreakingRule, checkpoints: list[int], seed: int
 ) -> SpreadSample:
     """Run Q-learning once."""
-    env = create_env(config)  # an env unpickled from the parent would step more slowly
+    env = config.create_env()  # one unpickled from the parent would step more slowly
     if rule is TieBreakingRule.LOWEST_LEGAL:
         sort_legal_actions_first(env)
     Q, policy, values = q_learning(

@@ -62,9 +62,12 @@ def value_iteration(
     if iterations is not None:
         sweep_count = validate_integer("iterations", iterations)
         return solve_finite_horizon(model, gamma, sweep_count)
-    if gamma < 1:
-        return solve_discounted(model, gamma)
-    return solve_undiscounted(model)
+    if gamma == 1:
+        return solve_undiscounted(model)
+    V, sweep_count = gauss_seidel.solve_values(model, gamma)
+    Q = compute_backup(model, V, gamma)
+    policy = select_greedy_policy(model, Q, gamma)
+    return make_solution(model, Q, policy.actions, V, sweep_count)
 
 
 def evaluate_policy(
@@ -101,14 +104,6 @@ def solve_finite_horizon(model: Model, gamma: float, sweep_count: int) -> Soluti
     if gamma == 1:  # ties are so common that the lowest action would usually loop
         policy = select_greedy_policy(model, Q, gamma).actions
     return make_solution(model, Q, policy, V, sweep_count)
-
-
-def solve_discounted(model: Model, gamma: float) -> Solution:
-    """Return the converged solution for γ < 1."""
-    V, sweep_count = gauss_seidel.solve_values(model, gamma)
-    Q = compute_backup(model, V, gamma)
-    policy = select_greedy_policy(model, Q, gamma)
-    return make_solution(model, Q, policy.actions, V, sweep_count)
 
 
 def solve_undiscounted(model: Model) -> Solution:

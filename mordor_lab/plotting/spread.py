@@ -19,21 +19,16 @@ BAND_COLOR = to_rgba(BLUE, alpha=0.25)
 
 def plot_spread(config: SpreadConfig, summary: SpreadSummary) -> Figure:
     """Plot the learning curve beside each state's tolerance band."""
-    title = format_title(config, run_count=len(summary.errors))
+    run_count = len(summary.errors)
+    title = f"Mordor, {format_count(run_count, 'run')}: γ = {config.gamma:g}, "
+    title += f"initial ε = {config.epsilon:g}, slip = {config.slip_prob:g}"
+    if not config.pay_slips:
+        title += ", starter rewards"
     figure, (left, right) = create_subplots(title, 1, 2, FIGURE_INCHES)
     draw_learning_curve(left, summary)
     draw_band(right, summary)
     figure.legend(loc="outside lower right", ncols=3, frameon=False)
     return figure
-
-
-def format_title(config: SpreadConfig, run_count: int) -> str:
-    """Return a title that states the parameters of the runs."""
-    title = f"Mordor, {format_count(run_count, 'run')}: γ = {config.gamma:g}, "
-    title += f"initial ε = {config.epsilon:g}, slip = {config.slip_prob:g}"
-    if not config.pay_slips:
-        title += ", starter rewards"
-    return title
 
 
 def draw_learning_curve(axes: Axes, summary: SpreadSummary) -> None:

@@ -12,6 +12,7 @@ from mordor_lab.pacman.maze import MAX_CELLS, Maze
 from mordor_lab.pacman.observation import Food
 
 UNREACHABLE = MAX_CELLS  # a sentinel that exceeds the length of any shortest path
+UINT16 = "H"  # two bytes for each value, because the largest maze caches 10 million
 
 
 @lru_cache(maxsize=MAX_CELLS)
@@ -20,7 +21,7 @@ def compute_distances(maze: Maze, origin: int) -> Sequence[int]:
     distances = [UNREACHABLE] * maze.size
     for cell, distance in maze.run_breadth_first_search(origin).items():
         distances[cell] = distance
-    return pack_uint16(distances)
+    return array(UINT16, distances)
 
 
 def find_nearest_food_distance(
@@ -43,9 +44,4 @@ def sort_food_by_distance(
     food_cells = maze.food_cells if include_capsules else maze.pellets
     reachable = [cell for cell in food_cells if distances[cell] != UNREACHABLE]
     reachable.sort(key=lambda cell: distances[cell])
-    return pack_uint16([maze.food_index[cell] for cell in reachable])
-
-
-def pack_uint16(values: list[int]) -> Sequence[int]:
-    """Store each value in two bytes, because the largest maze caches 10 million."""
-    return array("H", values)
+    return array(UINT16, [maze.food_index[cell] for cell in reachable])

@@ -96,10 +96,11 @@ class SubmissionModule:
         """Return whether the module has defined both graded functions so far."""
         return {"q_learning", "plot_heatmaps"} <= vars(self.module).keys()
 
-    def get_global(self, name: str, failure_message: str) -> Any:
+    def get_global(self, name: str, failure_message: str = "") -> Any:
         """Return the global `name`, or raise CheckFailure with any cause."""
         value = getattr(self.module, name, None)
         if value is None:
             causes = describe_skipped_causes(self.skipped, {name, WILDCARD})
-            raise CheckFailure(failure_message + causes)
+            message = failure_message or f"the file has no function named {name}"
+            raise CheckFailure(message + causes)
         return value

@@ -11,7 +11,6 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -110,7 +109,7 @@ class WorkerServer:
         if isinstance(request, TrainingArguments):
             return self.call_q_learning(request)
         if isinstance(request, PlotRequest):
-            plot_heatmaps = self.get_function("plot_heatmaps")
+            plot_heatmaps = self.submission.get_global("plot_heatmaps")
             return self.figure_capture.capture_heatmap(plot_heatmaps, request.V)
         # Execute a copy of the file, as a submission may write beside `__file__`.
         source = self.submission_path.read_bytes()
@@ -119,7 +118,7 @@ class WorkerServer:
 
     def call_q_learning(self, arguments: TrainingArguments) -> Any:
         """Call q_learning with its env recorded, and return a picklable result."""
-        q_learning = self.get_function("q_learning")
+        q_learning = self.submission.get_global("q_learning")
         env = self.submission.get_global("env", NO_ENV_MESSAGE)
         if not hasattr(env, "step"):
             raise CheckFailure(NO_ENV_MESSAGE)
@@ -128,12 +127,6 @@ class WorkerServer:
         if not self.env_recorder.steps:
             raise CheckFailure(f"no step was recorded; {GLOBAL_ENV_HINT}")
         return extract_numeric_result(result)
-
-    def get_function(self, name: str) -> Callable:
-        """Return the submission's function `name`, or raise CheckFailure."""
-        return self.submission.get_global(
-            name, f"the file has no function named {name}"
-        )
 
     def handle_timeout(self, reason: str) -> None:
         """Report where the submission hangs, and stop it. Runs on the watchdog."""
