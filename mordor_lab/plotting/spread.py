@@ -13,7 +13,7 @@ from mordor_lab.plotting.style import BLUE, ORANGE, create_subplots
 FIGURE_INCHES = (9, 4.4)
 Y_LIMIT_FACTOR = 1.05  # the upper y limit, as a multiple of the maximum error
 BAR_WIDTH_POINTS = 9
-MAX_STATE_LABELS = 16  # of two digits, that fit side by side
+MAX_LABEL_DIGITS = 32  # that fit side by side below the states
 BAND_COLOR = to_rgba(BLUE, alpha=0.25)
 
 
@@ -63,5 +63,5 @@ def draw_band(axes: Axes, summary: SpreadSummary) -> None:
 
     num_episodes = summary.checkpoints[-1]
     axes.set_title(f"After {format_count(num_episodes, 'episode')}")
-    tick_step = math.ceil(len(states) / MAX_STATE_LABELS)
+    tick_step = math.ceil(len(states) * len(str(states[-1])) / MAX_LABEL_DIGITS)
     axes.set(xlabel="State", xticks=states[::tick_step], ylabel="Learned − exact V")
