@@ -54,7 +54,7 @@ def find_unvisited_directions(cells, row, column):
 
 @given(
     seed=st.integers(0, 999),
-    gamma=st.floats(0.01, 1),
+    gamma=st.floats(0.01, 1 - 1e-12) | st.just(1),  # rounding swamps a smaller 1 - γ
     noise=st.sampled_from([0, 0.2]),
     loop_value=st.sampled_from([0, -0.004]),
 )

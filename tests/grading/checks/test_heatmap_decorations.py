@@ -311,7 +311,7 @@ def test_wrong_arrangement_is_named(client, array, cause, bins):
 
 
 def test_second_heatmap_is_named(client):
-    second = "ax.imshow(grid); plt.colorbar(plt.subplot(1, 9, 1).imshow(grid))"
+    second = "ax.imshow(grid); plt.colorbar(fig.add_subplot(191).imshow(grid))"
     assert "2 plots of V" in grade_heatmap(client, {IMSHOW: join_snippets(second)})
 
 
