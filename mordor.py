@@ -105,7 +105,7 @@ def q_learning(
     # Seed the env only once, or every episode would have the same slips.
     state, info = env.reset(seed=env_seed)
     if uses_global_env:  # an autograder's own Mordor may have no action mask
-        action_source.use_map_if_mordor(state, info)
+        action_source.infer_mordor_actions(state, info)
 
     # legal[state] lists the legal actions. Mordor's are known in advance, but some
     # envs report them only for the current state, so the loop refreshes the list.

@@ -336,8 +336,8 @@ class LegalActions:
         self._current = CurrentLegalActions(env)
         self._is_static = has_static_masks(env)  # true of our own grids
 
-    def use_map_if_mordor(self, start: int, info: dict) -> None:
-        """Use MORDOR's legal actions for an unmasked env with its spaces and start."""
+    def infer_mordor_actions(self, start: int, info: dict) -> None:
+        """Give an env with no mask MORDOR's actions, if its spaces and start match."""
         if self._has_mask or self._current.get_mask(info) is not None:
             return
         states = range(np.size(MORDOR))

@@ -90,7 +90,8 @@ def reload_and_train(
 ) -> TrainingRun | None:
     """Repeat `run` for `num_episodes` in a new module. Return None if it gives no Q.
 
-    The seeds are the same, so each such run is a prefix of any longer one.
+    The seeds are the same, so a run is a prefix of a longer one, unless the
+    submission's choices depend on `num_episodes`.
     """
     arguments = run.arguments._replace(
         num_episodes=num_episodes, checkpoints=[num_episodes]

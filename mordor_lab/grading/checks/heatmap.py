@@ -94,15 +94,15 @@ def find_color_changes(
     original: CapturedFigure, permuted: CapturedFigure, shape: tuple[int, ...]
 ) -> np.ndarray:
     """Return the cells whose color a colorbar says will change. There must be some."""
-    changes_color = np.zeros(shape, dtype=bool)
+    changed_cells = np.zeros(shape, dtype=bool)
     for before, after in zip(original.colorbars, permuted.colorbars, strict=False):
-        changes_color |= np.any(before.colors != after.colors, axis=1).reshape(shape)
-    if not changes_color.any():
+        changed_cells |= np.any(before.colors != after.colors, axis=1).reshape(shape)
+    if not changed_cells.any():
         raise CheckFailure(
             "too few colors to tell the orientation: the colormap gives one color to "
             f"all the values from {MIN_VALUE} to {MAX_VALUE}; use more colors"
         )
-    return changes_color
+    return changed_cells
 
 
 def select_matching_images(
@@ -111,11 +111,11 @@ def select_matching_images(
     """Return the saved or else the undecorated images, if they show `values`."""
     saved = ImagePair(original.pixels, permuted.pixels)
     undecorated = ImagePair(original.undecorated_pixels, permuted.undecorated_pixels)
-    # The gaps between opaque squares would be enough for is_heatmap_of alone.
-    shows_only_gaps = are_cells_hidden(undecorated, values, saved.changed)
-    if not shows_only_gaps and is_heatmap_of(saved, values):
+    # Opaque squares may leave thin margins of each cell, which is_heatmap_of accepts.
+    is_mostly_unchanged = are_cells_hidden(undecorated, values, saved.changed_pixels)
+    if not is_mostly_unchanged and is_heatmap_of(saved, values):
         return saved
-    if are_cells_hidden(undecorated, values, original.shows_cells):
+    if are_cells_hidden(undecorated, values, original.visible_pixels):
         raise CheckFailure(f"most cells are covered in the saved image; {COVER_HINT}")
     if is_heatmap_of(undecorated, values):
         return undecorated
@@ -126,7 +126,7 @@ def select_matching_images(
 
 def diagnose_images(images: ImagePair, values: ValuePair) -> str:
     """Return why `images` do not show `values`."""
-    if not images.changed.any():
+    if not images.changed_pixels.any():
         return f"the colors do not change when V does; plot V itself, and {COVER_HINT}"
     requirement = "each value must be in its own cell, with state 0 at the top left"
     for cause, states in list_wrong_arrangements(values.V.shape):

@@ -18,7 +18,7 @@ class ValuePair(NamedTuple):
 
     V: np.ndarray
     permuted_V: np.ndarray
-    changes_color: np.ndarray  # with a coarse colormap, not every cell does
+    changed_cells: np.ndarray  # with a coarse colormap, not every cell does
 
     def rearrange(self, states: np.ndarray) -> "ValuePair":
         """Return the values as drawn by a plot that has `states` in its cells."""
@@ -30,7 +30,7 @@ class ImagePair:
 
     def __init__(self, original: np.ndarray, permuted: np.ndarray) -> None:
         self.pixels = np.dstack([original, permuted])  # six channels: RGB of each
-        self.changed = np.any(original != permuted, axis=2)
+        self.changed_pixels = np.any(original != permuted, axis=2)
 
 
 class CellGrid(NamedTuple):
@@ -51,13 +51,13 @@ class CellGrid(NamedTuple):
 
 def locate_grid(images: ImagePair, values: ValuePair) -> CellGrid:
     """Fit the cells that change color to the bounding box of the changed pixels."""
-    row_borders = locate_row_borders(images.changed, values.changes_color)
-    column_borders = locate_row_borders(images.changed.T, values.changes_color.T)
+    row_borders = locate_borders(images.changed_pixels, values.changed_cells)
+    column_borders = locate_borders(images.changed_pixels.T, values.changed_cells.T)
     return CellGrid(row_borders, column_borders)
 
 
-def locate_row_borders(changed: np.ndarray, changed_cells: np.ndarray) -> np.ndarray:
-    """Map the rows of cells that changed linearly onto the rows of pixels that did."""
+def locate_borders(changed: np.ndarray, changed_cells: np.ndarray) -> np.ndarray:
+    """Map the changed cells' rows linearly onto the changed pixels' rows."""
     pixel_rows = np.flatnonzero(changed.any(axis=1))
     cell_rows = np.flatnonzero(changed_cells.any(axis=1))
     pixel_span = pixel_rows[-1] + 1 - pixel_rows[0]
@@ -70,19 +70,19 @@ def are_cells_hidden(
     undecorated: ImagePair, values: ValuePair, is_visible: np.ndarray
 ) -> bool:
     """Return whether most cells have too few pixels in the mask `is_visible`."""
-    if not undecorated.changed.any():  # no cell was found
+    if not undecorated.changed_pixels.any():  # no cell was found
         return False
-    visible_fractions = []
-    for region in locate_grid(undecorated, values).list_regions(values.changes_color):
-        is_cell = undecorated.changed[region]
+    fractions = []
+    for region in locate_grid(undecorated, values).list_regions(values.changed_cells):
+        is_cell = undecorated.changed_pixels[region]
         if is_cell.any():
-            visible_fractions.append(is_visible[region][is_cell].mean())
-    return bool(np.median(visible_fractions or 1) < MIN_VISIBLE_FRACTION)
+            fractions.append(is_visible[region][is_cell].mean())
+    return bool(fractions and np.median(fractions) < MIN_VISIBLE_FRACTION)
 
 
 def is_heatmap_of(images: ImagePair, values: ValuePair) -> bool:
     """Return whether `images` show `values`, in the same shape and orientation."""
-    if not images.changed.any():
+    if not images.changed_pixels.any():
         return False
     cells = extract_cell_pixels(images, values)
     if any(len(pixels) == 0 for pixels in cells):  # the grid extends beyond the image
@@ -98,10 +98,10 @@ def extract_cell_pixels(images: ImagePair, values: ValuePair) -> list[np.ndarray
     its color if the colormap has few, and then they are all its pixels.
     """
     regions = locate_grid(images, values).list_regions(values.V)
-    cell_area = max(images.changed[region].sum() for region in regions)
+    cell_area = max(images.changed_pixels[region].sum() for region in regions)
     cells = []
     for region in regions:
-        is_selected = images.changed[region]
+        is_selected = images.changed_pixels[region]
         if is_selected.sum() <= MAX_OVERLAP_FRACTION * cell_area:
             is_selected = np.ones_like(is_selected)
         cells.append(images.pixels[region][is_selected])

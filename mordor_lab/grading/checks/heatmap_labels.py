@@ -20,24 +20,24 @@ def check_labels(figure: CapturedFigure, grid: CellGrid, V: np.ndarray) -> None:
     """If the cells are labeled with values, check that each has its own value.
 
     A note such as "max 1911.3" may lie on any cell. So the labels are wrong only if
-    most cells show another state's value, or if most show a value and two do not show
-    their own: a swap causes two.
+    most cells show another state's value, or if most are labeled and at least two lack
+    their own value, as when two labels are swapped.
     """
     labels_by_state = group_value_labels(figure, grid, V)
-    wrong_labels = {}  # by state: one label that shows another state's value
-    mislabeled_states = []  # those whose labels are all wrong
+    foreign_labels = {}  # by state: one label that shows another state's value
+    states_without_own = []
     for state, labels in labels_by_state.items():
         is_own = [match_label_to_cells(label, V).flat[state] for label in labels]
         if not all(is_own):
-            wrong_labels[state] = labels[is_own.index(False)]
+            foreign_labels[state] = labels[is_own.index(False)]
         if not any(is_own):
-            mislabeled_states.append(state)
+            states_without_own.append(state)
 
     majority = int(np.count_nonzero(V)) // 2 + 1
-    has_swap = len(labels_by_state) >= majority and len(mislabeled_states) > 1
-    if has_swap or len(wrong_labels) >= max(majority, 2):
-        state = min(mislabeled_states or wrong_labels)
-        text = wrong_labels[state].text
+    has_swap = len(labels_by_state) >= majority and len(states_without_own) > 1
+    if has_swap or len(foreign_labels) >= max(majority, 2):
+        state = min(states_without_own or foreign_labels)
+        text = foreign_labels[state].text
         raise CheckFailure(
             f"each value and its label must be in its own cell, but state {state} "
             f"has the label {text!r:.30}, and the value {V.flat[state]:g}"

@@ -79,7 +79,7 @@ class CapturedFigure(NamedTuple):
 
     pixels: np.ndarray  # the image as saved
     undecorated_pixels: np.ndarray  # the image with only the cells drawn
-    shows_cells: np.ndarray  # by [row, column]: whether the cells affect `pixels` there
+    visible_pixels: np.ndarray  # a mask of where the cells affect the saved image
     plot_count: int  # the number of axes that show all of V
     colorbars: list[ColorScale]
     labels: list[TextLabel]

@@ -104,8 +104,8 @@ def is_safe_approach(
     """Return whether `cell`, with features `vector`, is safe and nearer the target.
 
     The target is a scared ghost whose timer is ending, or else the nearest food.
-    Without this feature Pacman may learn to avoid food: "pellet_distance" is tiny and
-    nearly collinear with "bias", so the sign of its weight is close to noise.
+    Without "approaches_target" Pacman may learn to avoid food: "pellet_distance" is
+    tiny and nearly collinear with "bias", so the sign of its weight is close to noise.
     """
     if vector["ghosts_close"] or vector["trapped"] or vector.get("cornered"):
         return False

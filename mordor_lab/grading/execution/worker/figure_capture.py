@@ -110,7 +110,7 @@ class FigureCapture:
         return self.renderings[-1]._replace(
             pixels=pixels,
             undecorated_pixels=pixels,
-            shows_cells=np.full(pixels.shape[:2], True),
+            visible_pixels=np.full(pixels.shape[:2], True),
             labels=[],
         )
 
@@ -171,10 +171,10 @@ def capture_canvas(canvas: FigureCanvasAgg, V: np.ndarray) -> CapturedFigure:
     cells, decorations = partition_artists(canvas.figure, V)
     pixels = sample_canvas(canvas)
     undecorated_pixels = render_without(canvas, decorations)
-    shows_cells = np.any(pixels != render_without(canvas, cells), axis=2)
+    visible_pixels = np.any(pixels != render_without(canvas, cells), axis=2)
     plot_count = count_plots(cells, V)
     return CapturedFigure(
-        pixels, undecorated_pixels, shows_cells, plot_count, colorbars, labels
+        pixels, undecorated_pixels, visible_pixels, plot_count, colorbars, labels
     )
 
 

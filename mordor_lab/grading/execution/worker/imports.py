@@ -60,7 +60,7 @@ def hide_notebook_modules() -> None:
 
 
 def create_builtins(tree: ast.Module) -> dict[str, Any]:
-    """Return the builtins of the submission `tree`, with which IPython and tqdm import.
+    """Return builtins whose `import` gives a stub for a missing IPython or tqdm.
 
     The stub is not in sys.modules: libraries take that key to mean that IPython is
     running. An import inside `try` gets no stub, because it may be a test for that too.

@@ -5,8 +5,8 @@ import codecs
 import json
 import re
 
-# As in !pip, %config, files = !ls, and pip install. It applies only to a line with a
-# syntax error, so a line inside a string or a longer expression never matches.
+# As in !pip, %config, files = !ls, and pip install. It is tried only on the line of a
+# syntax error, so valid Python that looks similar is never removed.
 SHELL_OR_MAGIC_PATTERN = re.compile(
     rb"(\s*)(([\w, ]+=\s*)?(!(?!=)|%+[A-Za-z])|(pip3?|conda|cd|ls) +[\w'\"./~-])"
 )
@@ -40,9 +40,8 @@ def parse_script(source: bytes, filename: str) -> tuple[ast.Module, list[int]]:
             return ast.parse(b"\n".join(lines), filename), removed_line_numbers
         except SyntaxError as error:
             index = (error.lineno or 0) - 1
-            match = 0 <= index < len(lines) and SHELL_OR_MAGIC_PATTERN.match(
-                lines[index]
-            )
+            line = lines[index] if 0 <= index < len(lines) else b""
+            match = SHELL_OR_MAGIC_PATTERN.match(line)
             if not match:
                 raise
             removed_line_numbers.append(index + 1)
@@ -50,5 +49,6 @@ def parse_script(source: bytes, filename: str) -> tuple[ast.Module, list[int]]:
             while lines[last_index].endswith(b"\\") and last_index + 1 < len(lines):
                 last_index += 1
             lines[index : last_index + 1] = [b""] * (last_index + 1 - index)
-            if not isinstance(error, IndentationError):  # it may be a block's only line
+            # It may be a block's only line. If wrongly indented, `pass` would be too.
+            if not isinstance(error, IndentationError):
                 lines[index] = match[1] + b"pass"

@@ -14,8 +14,10 @@ from mordor_lab.grading.execution.worker.feedback import ErrorFormatter
 WILDCARD = "*"  # `from module import *` may define any missing name
 NAME_PATTERN = re.compile(r"(?<![\w.])[^\W\d]\w*")  # excludes attributes
 DEFINITION_PATTERN = re.compile(  # the text around the names that are set or modified
-    r"\b(def|class|as) \w+|\bimport (\([^)]*|.*)|(^|(?<=[;:]))[^=(;\n]+=(?!=)"
-    r"|\w+(\[.*\])?\.(append|extend|add|update)\(",
+    r"\b(def|class|as) \w+"  # def q_learning
+    r"|\bimport (\([^)]*|.*)"  # import numpy, scipy
+    r"|(^|(?<=[;:]))[^=(;\n]+=(?!=)"  # table[key] =
+    r"|\w+(\[.*\])?\.(append|extend|add|update)\(",  # table.append(
     re.MULTILINE,
 )
 
@@ -51,7 +53,7 @@ def find_needed_names(error: BaseException, formatter: ErrorFormatter) -> set[st
 def describe_skipped_causes(
     skipped: dict[int, SkippedStatement], names: set[str]
 ) -> str:
-    """Name each statement that sets one of `names`, or a name that such a one uses."""
+    """Name the statements that set one of `names`, and their transitive causes."""
     description = ""
     for _, statement in sorted(skipped.items(), reverse=True):  # from the last line
         if names & find_defined_names(statement.source):
