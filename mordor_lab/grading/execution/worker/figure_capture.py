@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
@@ -171,7 +172,9 @@ def capture_canvas(canvas: FigureCanvasAgg, V: np.ndarray) -> CapturedFigure:
     cells, decorations = partition_artists(canvas.figure, V)
     pixels = sample_canvas(canvas)
     undecorated_pixels = render_without(canvas, decorations)
-    visible_pixels = np.any(pixels != render_without(canvas, cells), axis=2)
+    # Ticks cover no cell, and would take most of this rendering's time.
+    ticks = [artist for artist in decorations if isinstance(artist, Axis)]
+    visible_pixels = np.any(pixels != render_without(canvas, cells + ticks), axis=2)
     plot_count = count_plots(cells, V)
     return CapturedFigure(
         pixels, undecorated_pixels, visible_pixels, plot_count, colorbars, labels
