@@ -15,7 +15,7 @@ CHASE_STEPS_PER_CELL = 1.5  # more than 1, because a scared ghost may move away
 PREY_DISCOUNT = 0.8  # per cell between Pacman and a scared ghost
 # An eaten ghost is dangerous again at once. So Pacman eats food while that is safe, and
 # targets a scared ghost only in the last steps of its timer.
-MAX_TARGET_TIMER = 24
+MAX_TARGET_TIMER = 23
 
 
 class Prey(NamedTuple):

@@ -119,6 +119,7 @@ def list_approaching_actions(env, observation=None):
     vectors = [
         extract_unscaled_features(env, action, observation) for action in range(5)
     ]
+    assert all(abs(vector["approaches_target"]) == 1 for vector in vectors)
     return [action for action in range(5) if vectors[action]["approaches_target"] == 1]
 
 
@@ -139,7 +140,7 @@ def test_approaches_target_needs_a_safe_step_toward_food(rows, expected):
     assert list_approaching_actions(make_walled_env(*rows)) == expected
 
 
-@pytest.mark.parametrize(("timer", "expected"), [(25, LEFT), (24, RIGHT), (13, LEFT)])
+@pytest.mark.parametrize(("timer", "expected"), [(24, LEFT), (23, RIGHT), (13, LEFT)])
 def test_target_is_a_catchable_ghost_whose_timer_is_ending(timer, expected):
     env = make_walled_env("o. P        G")  # Pacman is in cell 19, the ghost 9 away
     observation = (19, (28, STOP, timer, 0), (1, 0))
@@ -153,9 +154,10 @@ def test_target_is_a_catchable_ghost_whose_timer_is_ending(timer, expected):
         ([". .  ", " P . ", "   . "], 5079),
         (["    P", "  .  ", " .   ", "     "], 5176),
         ([" " * 8] * 5 + ["G    P  ", "    .   "], 5258),
+        (["P" + " " * 28 + "."], 0),  # too far to find by random actions
     ],
 )
-def test_pacman_learns_to_eat_where_pellet_distance_alone_fails(rows, seed):
+def test_pacman_learns_to_eat_in_sparse_rooms(rows, seed):
     env = make_walled_env(*rows)
     features = pacman_features(env)
     weights = approximate_q_learning(env, features, 50, seed=seed, max_steps=1000)
