@@ -18,7 +18,7 @@ class ValuePair(NamedTuple):
 
     V: np.ndarray
     permuted_V: np.ndarray
-    changed_cells: np.ndarray  # with a coarse colormap, not every cell does
+    changed_cells: np.ndarray  # a coarse colormap leaves some cells unchanged
 
     def rearrange(self, states: np.ndarray) -> "ValuePair":
         """Return the values as drawn by a plot that has `states` in its cells."""

@@ -145,8 +145,8 @@ class PacmanFeatures:
             trapped = compute_capture_probability(maze, cell, ghosts, EXPECTIMAX_DEPTH)
             vector["trapped"] = trapped / SCALE
         approaches = cell != pacman and is_safe_approach(maze, state, cell, vector)
-        # With 0 for -1, the cost of each step would teach Pacman to stop approaching,
-        # before it had ever reached a distant pellet.
+        # If other actions had 0, not -1, the cost of each step would teach Pacman to
+        # stop approaching before it had ever reached a distant pellet.
         vector["approaches_target"] = (1 if approaches else -1) / SCALE
         return vector
 

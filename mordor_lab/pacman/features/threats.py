@@ -31,7 +31,7 @@ def list_remaining_capsules(maze: Maze, food: Food) -> list[int]:
 
 
 def find_threats(maze: Maze, cell: int, ghosts: Sequence[Ghost]) -> list[Ghost]:
-    """Return the ghosts that could catch Pacman in time, and any that may respawn."""
+    """Return the ghosts, respawns included, that threaten within SURVIVAL_HORIZON."""
     distances = compute_distances(maze, cell)
     threats = []
     for index, ghost in enumerate(ghosts):

@@ -172,7 +172,7 @@ def capture_canvas(canvas: FigureCanvasAgg, V: np.ndarray) -> CapturedFigure:
     cells, decorations = partition_artists(canvas.figure, V)
     pixels = sample_canvas(canvas)
     undecorated_pixels = render_without(canvas, decorations)
-    # Ticks cover no cell, and would take most of this rendering's time.
+    # Ticks and grid lines cover little, and would take most of this rendering's time.
     ticks = [artist for artist in decorations if isinstance(artist, Axis)]
     visible_pixels = np.any(pixels != render_without(canvas, cells + ticks), axis=2)
     plot_count = count_plots(cells, V)
